@@ -1,0 +1,90 @@
+package testenv
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// shared is the one server of a test binary. It is global because TestMain has
+// no way to hand a value to the tests.
+var shared sharedServer
+
+type sharedServer struct {
+	mu        sync.Mutex
+	server    *Postgres
+	databases int
+}
+
+// Main runs the tests, and then stops the shared PostgreSQL server if one was
+// started. Call it from TestMain and exit with its result.
+func Main(m *testing.M) int {
+	code := m.Run()
+	if shared.server == nil {
+		return code
+	}
+	if err := shared.server.remove(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return code
+}
+
+// EachDatabase runs test as two parallel subtests, "sqlite" and "postgres",
+// each with a value for --database that names a new, empty database.
+func EachDatabase(t *testing.T, test func(t *testing.T, database string)) {
+	t.Helper()
+	t.Run("sqlite", func(t *testing.T) {
+		t.Parallel()
+		test(t, filepath.Join(t.TempDir(), "cronbridge.db"))
+	})
+	t.Run("postgres", func(t *testing.T) {
+		t.Parallel()
+		test(t, PostgresURL(t))
+	})
+}
+
+// PostgresURL returns the URL of a new, empty database that lasts as long as
+// the test. Its server starts on first use, is shared by the package's tests,
+// and does not sync commits.
+func PostgresURL(t testing.TB) string {
+	t.Helper()
+	server, name := shared.reserve(t)
+	execute(t, server.URL, "CREATE DATABASE "+name)
+	t.Cleanup(func() { execute(t, server.URL, "DROP DATABASE "+name+" WITH (FORCE)") })
+	return server.databaseURL(name)
+}
+
+// reserve returns the running server and an unused database name.
+func (s *sharedServer) reserve(t testing.TB) (*Postgres, string) {
+	t.Helper()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.server == nil {
+		server := newPostgres(t, "-c fsync=off -c synchronous_commit=off -c full_page_writes=off")
+		server.Start(t)
+		s.server = server
+	}
+	s.databases++
+	return s.server, fmt.Sprintf("test_%d", s.databases)
+}
+
+// execute runs one statement. It does not use the test's context, which has
+// ended by the time that cleanups run.
+func execute(t testing.TB, url, statement string) {
+	t.Helper()
+	ctx := context.Background()
+	conn, err := pgconn.Connect(ctx, url)
+	if err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+	defer conn.Close(ctx)
+	if err := conn.Exec(ctx, statement).Close(); err != nil {
+		t.Fatalf("%s: %v", statement, err)
+	}
+}

@@ -1,0 +1,68 @@
+// Package testenv gives tests what they share: outside programs, ports,
+// databases and a clock that they control. Only tests import it.
+package testenv
+
+import (
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+	"time"
+)
+
+// noSkipVariable is set where every program should be present, as in CI.
+const noSkipVariable = "CRONBRIDGE_TEST_NO_SKIP"
+
+// Tool returns the path of an outside program. If it is not installed the test
+// is skipped, or fails when CRONBRIDGE_TEST_NO_SKIP is set.
+func Tool(t testing.TB, name string) string {
+	t.Helper()
+	if path, err := exec.LookPath(name); err == nil {
+		return path
+	}
+	// Debian keeps PostgreSQL's server programs off the PATH.
+	if paths, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + name); len(paths) > 0 {
+		return slices.Max(paths)
+	}
+	if os.Getenv(noSkipVariable) != "" {
+		t.Fatalf("%s is not installed, and %s forbids skipping", name, noSkipVariable)
+	}
+	t.Skipf("%s is not installed", name)
+	return ""
+}
+
+// FreePort returns a loopback port on which nothing listens. It lies below the
+// range that the kernel hands out, so that no outgoing connection can take it
+// while a server starts or restarts.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	const lowest, highest = 12000, 32000
+	var err error
+	for range 100 {
+		port := lowest + rand.IntN(highest-lowest)
+		var listener *net.TCPListener
+		listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
+		if err == nil {
+			_ = listener.Close()
+			return port
+		}
+	}
+	t.Fatalf("find a free port: %v", err)
+	return 0
+}
+
+// Eventually waits until holds reports true, and fails the test if that takes
+// longer than within. It calls holds on the test's own goroutine.
+func Eventually(t testing.TB, within time.Duration, what string, holds func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(within)
+	for pause := time.Millisecond; !holds(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("waited %v in vain: %s", within, what)
+		}
+		time.Sleep(pause)
+	}
+}
