@@ -1,0 +1,60 @@
+package webhook
+
+import (
+	"encoding/json"
+	"errors"
+	"net/http"
+)
+
+// flowLikeTrigger is the body of a Flow-Like hub's POST /api/v1/sink/trigger/async.
+type flowLikeTrigger struct {
+	EventID  string                     `json:"event_id"`
+	SinkType string                     `json:"sink_type"`
+	Payload  map[string]json.RawMessage `json:"payload"`
+}
+
+// flowLikeAnswer is what that route sends under a 200.
+type flowLikeAnswer struct {
+	Success bool   `json:"success"`
+	Error   string `json:"error"`
+}
+
+// renderFlowLike turns a firing inside out. The hub passes on only the payload,
+// so the rest travels inside it, under "_trigger".
+func renderFlowLike(f Firing) ([]byte, error) {
+	if f.DryRun {
+		return nil, errors.New("a dry run is not sent to a flow-like target, which would run it for real")
+	}
+	trigger := flowLikeTrigger{EventID: f.ScheduleID, SinkType: "cron"}
+	if err := json.Unmarshal(f.Payload, &trigger.Payload); err != nil || trigger.Payload == nil {
+		return nil, errors.New("the payload is not a JSON object")
+	}
+	f.Payload = nil
+	details, err := encode(&f)
+	if err != nil {
+		return nil, err
+	}
+	trigger.Payload["_trigger"] = details
+	return encode(&trigger)
+}
+
+// flowLikeReply judges a 2xx from a hub that reports failure in the body. The
+// hub replays its first answer to a run id, so asking again recovers an answer
+// that was lost, and cannot mend one that was bad.
+func (s *Sender) flowLikeReply(t Target, resp *http.Response) Reply {
+	reply := Reply{Verdict: Succeeded, Status: resp.StatusCode}
+	body, err := readBody(resp)
+	if err != nil {
+		reply.Verdict, reply.Message = Retry, s.quote("the hub's answer broke off", err.Error(), t)
+		return reply
+	}
+	answer := flowLikeAnswer{Success: true} // the status stands unless the body denies it
+	switch err := json.Unmarshal(body, &answer); {
+	case !answer.Success:
+		reply.Verdict, reply.Message = Failed, s.quote("the hub answered success: false", answer.Error, t)
+	case err != nil && len(body) > 0:
+		const summary = "the answer is not a Flow-Like hub's, so check that the target is its trigger route"
+		reply.Verdict, reply.Message = Failed, s.quote(summary, string(body), t)
+	}
+	return reply
+}

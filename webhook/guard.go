@@ -1,0 +1,146 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"syscall"
+	"time"
+)
+
+// Guard stops whoever writes a schedule from aiming it at the operator's own
+// network. Public addresses pass. Loopback and private ones pass only if they
+// are allowed, and link-local and cloud metadata addresses never do.
+type Guard struct {
+	allowed []netip.Prefix
+}
+
+// NewGuard returns a guard that also lets through the given CIDRs or single addresses.
+func NewGuard(allowed []string) (*Guard, error) {
+	var g Guard
+	for _, text := range allowed {
+		text = strings.TrimSpace(text)
+		if text == "" {
+			continue
+		}
+		prefix, err := netip.ParsePrefix(text)
+		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
+			prefix, err = addr.Prefix(addr.BitLen())
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%q is not an address or a CIDR: write it like 127.0.0.1 or 10.0.0.0/8", text)
+		}
+		if prefix = prefix.Masked(); prefix.Addr().Is4In6() {
+			prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
+		}
+		g.allowed = append(g.allowed, prefix)
+	}
+	return &g, nil
+}
+
+// Check reports why an address may not be a target, or nil if it may.
+func (g *Guard) Check(addr netip.Addr) error {
+	addr = addr.WithZone("").Unmap()
+	// An IPv6 address that leads to an IPv4 one must pass as both.
+	if inner, ok := embeddedIPv4(addr); ok {
+		if err := g.Check(inner); err != nil {
+			return err
+		}
+	}
+	class := classify(addr)
+	switch {
+	case class.access == open:
+		return nil
+	case class.access == onRequest && within(g.allowed, addr):
+		return nil
+	default:
+		return &refusalError{addr: addr, class: class}
+	}
+}
+
+// CheckURL gives early word of a URL whose host is a refused address. A name
+// passes, since only the connection shows where it leads.
+func (g *Guard) CheckURL(rawURL string) error {
+	u, err := parseURL(rawURL)
+	if err != nil {
+		return err
+	}
+	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
+		return g.Check(addr)
+	}
+	return nil
+}
+
+// Client returns a client that checks each address as it dials it, so that no
+// DNS answer gets round the guard. It uses no proxy and follows no redirect.
+//
+// It keeps up to idlePerHost connections to a host for reuse. With 0 it keeps
+// none, and so never repeats a request by itself.
+func (g *Guard) Client(idlePerHost int) *http.Client {
+	return &http.Client{
+		Transport: &http.Transport{
+			DialContext:            g.dial,
+			TLSHandshakeTimeout:    Timeout,
+			MaxIdleConnsPerHost:    idlePerHost,
+			DisableKeepAlives:      idlePerHost <= 0,
+			IdleConnTimeout:        90 * time.Second,
+			DisableCompression:     true,
+			MaxResponseHeaderBytes: maxReplyBytes,
+		},
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
+}
+
+func (g *Guard) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	var check dialCheck
+	dialer := net.Dialer{
+		Timeout: Timeout,
+		Control: func(_, resolved string, _ syscall.RawConn) error { return check.admit(g, resolved) },
+	}
+	conn, err := dialer.DialContext(ctx, network, address)
+	return conn, check.explain(err)
+}
+
+// dialCheck follows one dial through all the addresses of a name.
+type dialCheck struct {
+	admitted atomic.Pointer[netip.AddrPort]
+}
+
+func (c *dialCheck) admit(g *Guard, resolved string) error {
+	address, err := netip.ParseAddrPort(resolved)
+	if err != nil {
+		return err
+	}
+	if err := g.Check(address.Addr()); err != nil {
+		return err
+	}
+	c.admitted.Store(&address)
+	return nil
+}
+
+// explain corrects the dialer, which reports only its first address's error. If
+// localhost is refused as ::1 and down as 127.0.0.1, that is an outage to be
+// retried, not a refusal.
+func (c *dialCheck) explain(err error) error {
+	if _, refused := errors.AsType[*refusalError](err); refused && c.admitted.Load() != nil {
+		return fmt.Errorf("no connection to %s, and the host's first address is not in --allow-targets", c.admitted.Load())
+	}
+	return err
+}
+
+type refusalError struct {
+	addr  netip.Addr
+	class addressClass
+}
+
+func (e *refusalError) Error() string {
+	if e.class.access == never {
+		return fmt.Sprintf("the target's address %s is %s, which not even --allow-targets can allow: use another target", e.addr, e.class.name)
+	}
+	return fmt.Sprintf("the target's address %s is %s: to deliver there, add %[1]s to --allow-targets", e.addr, e.class.name)
+}

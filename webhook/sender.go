@@ -1,0 +1,161 @@
+// Package webhook delivers a schedule's firings to a hub.
+//
+// A [Sender] makes one attempt: it renders a [Firing] in the [Target]'s format,
+// signs it to the Standard Webhooks specification, posts it, and says in a
+// [Reply] what the answer means. When to try again is the caller's business,
+// with [Backoff]. A [Guard] keeps targets off the operator's own network.
+//
+// A receiver needs only [Secrets.Verify] and [Firing].
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// Timeout bounds an attempt whose context has no deadline of its own.
+const Timeout = 30 * time.Second
+
+const (
+	// maxReplyBytes bounds a reply's headers, and what is read of its body.
+	maxReplyBytes = 64 << 10
+	// bodyPatience is how long to wait for a body that cannot change the verdict.
+	bodyPatience = time.Second
+)
+
+// Sender posts signed webhooks. It is safe for concurrent use.
+type Sender struct {
+	transport http.RoundTripper
+	secrets   *Secrets
+	now       func() time.Time
+}
+
+// NewSender returns a sender that connects as c does, usually a [Guard.Client].
+// Only the client's transport is used, so no redirect is followed and no cookie kept.
+//
+// A transport that reuses connections repeats a request by itself when one
+// turns out to be broken. To send at most once, turn keep-alives off.
+func NewSender(c *http.Client, s *Secrets, now func() time.Time) *Sender {
+	transport := c.Transport
+	if transport == nil {
+		transport = http.DefaultTransport
+	}
+	return &Sender{transport: transport, secrets: s, now: now}
+}
+
+// Send makes one attempt to deliver a firing, under its run id. The same firing
+// always gives the same body.
+func (s *Sender) Send(ctx context.Context, t Target, f Firing) Reply {
+	body, err := f.render(t.Format)
+	if err != nil {
+		return unsendable(err)
+	}
+	return s.Post(ctx, t, f.RunID, body)
+}
+
+// Post makes one attempt to deliver any JSON message. It ends by the deadline
+// of ctx, or within [Timeout] if there is none.
+func (s *Sender) Post(ctx context.Context, t Target, id string, body []byte) Reply {
+	ctx, cancel := withDeadline(ctx)
+	defer cancel()
+
+	var connection connectionWatch
+	req, err := s.newRequest(connection.attach(ctx), t, id, body)
+	if err != nil {
+		return unsendable(err)
+	}
+	resp, err := s.transport.RoundTrip(req)
+	if err != nil {
+		reply := s.unanswered(t, err)
+		reply.Unsent = connection.neverMade()
+		return reply
+	}
+	defer resp.Body.Close()
+
+	if t.Format == FlowLike && verdictOf(resp.StatusCode) == Succeeded {
+		return s.flowLikeReply(t, resp)
+	}
+	return s.statusReply(t, resp, glance(resp, cancel))
+}
+
+func withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
+	if _, ok := ctx.Deadline(); ok {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, Timeout)
+}
+
+func (s *Sender) newRequest(ctx context.Context, t Target, id string, body []byte) (*http.Request, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSpace(t.URL), bytes.NewReader(body))
+	if err != nil {
+		return nil, errMalformedURL // err quotes the URL
+	}
+	req.Header.Set("User-Agent", "cronbridge")
+	for name, value := range t.Headers {
+		req.Header.Set(name, value)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("Idempotency-Key", id)
+	return req, s.secrets.sign(req.Header, id, s.now(), body)
+}
+
+// glance returns the start of a reply's body, or nothing if it does not come
+// promptly. Reading it also frees the connection for the next request.
+func glance(resp *http.Response, abort context.CancelFunc) []byte {
+	// After a 101 the body is the bare connection, which abort would not interrupt.
+	if resp.ContentLength == 0 || resp.StatusCode < http.StatusOK {
+		return nil
+	}
+	defer time.AfterFunc(bodyPatience, abort).Stop()
+	body, err := readBody(resp)
+	if err != nil {
+		return nil // it may break off inside a secret, which could then not be recognized
+	}
+	return body
+}
+
+func readBody(resp *http.Response) ([]byte, error) {
+	return io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
+}
+
+// unsendable is the reply for a message that no attempt could send.
+func unsendable(err error) Reply {
+	return Reply{Verdict: Failed, Unsent: true, Message: printable(err.Error())}
+}
+
+// unanswered is the reply for an attempt that got no status.
+func (s *Sender) unanswered(t Target, err error) Reply {
+	if refusal, ok := errors.AsType[*refusalError](err); ok {
+		return Reply{Verdict: Failed, Message: refusal.Error()}
+	}
+	if errors.Is(err, context.DeadlineExceeded) {
+		return Reply{Verdict: Retry, Message: "the target did not answer in time"}
+	}
+	return Reply{Verdict: Retry, Message: s.quote("the target did not answer", err.Error(), t)}
+}
+
+// connectionWatch follows every try that the transport makes for one request.
+// The error cannot tell as much: "connection refused" may come from a second
+// try, after the first was read by a target that then went down.
+type connectionWatch struct {
+	sought, made atomic.Bool
+}
+
+func (w *connectionWatch) attach(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { w.sought.Store(true) },
+		GotConn: func(httptrace.GotConnInfo) { w.made.Store(true) },
+	})
+}
+
+// neverMade is false when in doubt, as with a transport that reports nothing.
+func (w *connectionWatch) neverMade() bool {
+	return w.sought.Load() && !w.made.Load()
+}

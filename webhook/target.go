@@ -1,0 +1,113 @@
+package webhook
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Target is where a schedule's webhooks go. Its header values, and its URL's
+// path and query, may be credentials, so nothing in this package repeats them.
+type Target struct {
+	URL     string            `json:"url"`
+	Headers map[string]string `json:"headers,omitempty"`
+	Format  Format            `json:"format,omitempty"`
+}
+
+const (
+	maxURLCharacters    = 2048
+	maxHeaderNameBytes  = 256
+	maxHeaderValueBytes = 8192
+)
+
+var errMalformedURL = errors.New("the URL is malformed: write it like https://hub.example.com/hooks/cron")
+
+// Origin checks a target's URL, and returns its scheme://host:port in a form
+// that is the same however it was spelled. Errors never quote the URL.
+func Origin(rawURL string) (string, error) {
+	u, err := parseURL(rawURL)
+	if err != nil {
+		return "", err
+	}
+	host := strings.ToLower(u.Hostname())
+	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
+		host = addr.String()
+	}
+	port := uint64(443)
+	if u.Scheme == "http" {
+		port = 80
+	}
+	if u.Port() != "" {
+		if port, err = strconv.ParseUint(u.Port(), 10, 16); err != nil || port == 0 {
+			return "", errors.New("the URL's port must be from 1 to 65535")
+		}
+	}
+	return u.Scheme + "://" + net.JoinHostPort(host, strconv.FormatUint(port, 10)), nil
+}
+
+func parseURL(rawURL string) (*url.URL, error) {
+	rawURL = strings.TrimSpace(rawURL)
+	if utf8.RuneCountInString(rawURL) > maxURLCharacters {
+		return nil, fmt.Errorf("the URL is over the limit of %d characters: move long values to the payload", maxURLCharacters)
+	}
+	if strings.ContainsFunc(rawURL, unicode.IsSpace) {
+		return nil, errors.New("the URL has white space in it: remove it, or write a space as %20")
+	}
+	u, err := url.Parse(rawURL)
+	switch {
+	case err != nil:
+		return nil, errMalformedURL
+	case u.Scheme != "http" && u.Scheme != "https":
+		return nil, errors.New("the URL must start with http:// or https://")
+	case u.Hostname() == "":
+		return nil, errors.New("the URL has no host: write it like https://hub.example.com/hooks/cron")
+	case u.User != nil:
+		return nil, errors.New("the URL has a user name or password in it: put them in an Authorization header")
+	}
+	return u, nil
+}
+
+// CheckHeader reports why a target cannot have a header: it is not valid HTTP,
+// or it is the sender's to set. Errors never quote the value.
+func CheckHeader(name, value string) error {
+	switch {
+	case name == "" || len(name) > maxHeaderNameBytes:
+		return fmt.Errorf("a header's name must have from 1 to %d characters", maxHeaderNameBytes)
+	case strings.ContainsFunc(name, illegalInName):
+		// Not quoted, since it may be a whole pasted line, value and all.
+		return errors.New("a header's name has a space, a colon or the like in it: use letters, digits and hyphens")
+	case reserved(name):
+		return fmt.Errorf("the header %s is set by the sender: leave it out", name)
+	case len(value) > maxHeaderValueBytes:
+		return fmt.Errorf("the value of the header %s is over the limit of %d bytes", name, maxHeaderValueBytes)
+	case strings.ContainsFunc(value, illegalInValue):
+		return fmt.Errorf("the value of the header %s has a line break or control character in it: remove that", name)
+	}
+	return nil
+}
+
+func illegalInName(r rune) bool {
+	return r <= ' ' || r > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, r)
+}
+
+func illegalInValue(r rune) bool {
+	return unicode.IsControl(r) && r != '\t'
+}
+
+// reserved reports whether a header identifies the message or frames the exchange.
+func reserved(name string) bool {
+	switch strings.ToLower(name) {
+	case "webhook-id", "webhook-timestamp", "webhook-signature", "idempotency-key",
+		"content-type", "content-length", "content-encoding", "accept-encoding", "transfer-encoding",
+		"host", "connection", "keep-alive", "proxy-connection", "expect", "te", "trailer", "upgrade":
+		return true
+	default:
+		return false
+	}
+}
