@@ -1,0 +1,60 @@
+// Command cronbridge runs the scheduling service, and is its command line.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands lists the subcommands. Each has a file of its own.
+type commands struct{}
+
+// terminal is where a command reads and writes.
+type terminal struct {
+	out, err io.Writer
+	in       io.Reader
+}
+
+// errReported ends a command that has already said what is wrong.
+var errReported = errors.New("already reported")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // so that a second signal ends the process at once
+	os.Exit(run(ctx, os.Args[1:], &terminal{out: os.Stdout, err: os.Stderr, in: os.Stdin}))
+}
+
+// run carries out a command line, and returns the exit code.
+func run(ctx context.Context, args []string, term *terminal) int {
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	parser := kong.Must(&commands{},
+		kong.Name("cronbridge"),
+		kong.Description("Write a schedule once, and run it on any scheduler."),
+		kong.DefaultEnvars("CRONBRIDGE"),
+		kong.Writers(term.out, term.err),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(term),
+	)
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(term.err, "cronbridge: %v (see --help)\n", err)
+		return 2
+	}
+	if err := command.Run(); err != nil {
+		if !errors.Is(err, errReported) {
+			fmt.Fprintf(term.err, "cronbridge: %v\n", err)
+		}
+		return 1
+	}
+	return 0
+}
