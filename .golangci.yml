@@ -1,0 +1,145 @@
+version: "2"
+
+run:
+  build-tags: [live]
+  relative-path-mode: cfg
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt]
+
+linters:
+  default: none
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errcheck
+    - errorlint
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - govet
+    - ineffassign
+    - makezero
+    - misspell
+    - nilnesserr
+    - nolintlint
+    - nosprintfhostport
+    - reassign
+    - revive
+    - rowserrcheck
+    - staticcheck
+    - unconvert
+    - unused
+    - usestdlibvars
+
+  settings:
+    errcheck:
+      exclude-functions:
+        # A terminal or a client that has gone away cannot be told so.
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+        # Deferred as a guard: after a commit it always fails, and otherwise an earlier error is the cause.
+        - (*database/sql.Tx).Rollback
+    errorlint:
+      errorf: false # %v is how an error is kept out of a package's contract
+    misspell:
+      mode: restricted # comments only: strings hold deliberate typos, to test suggestions
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-keys-type
+        - name: error-naming
+        - name: error-return
+        - name: exported
+          arguments:
+            - disableStutteringCheck # schedule.Schedule and the like are the natural names
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+    staticcheck:
+      checks:
+        - all
+        - -QF* # optional refactorings for editors, not faults
+        - -ST1000 # revive checks package comments
+        - -ST1005 # errors are read by users, and may start with a name such as Kubernetes
+        - -ST1020 # revive checks the form of comments, here and in the next two
+        - -ST1021
+        - -ST1022
+
+    # Imports point towards the domain. Tests may reach further, to drive a package against the real server.
+    depguard:
+      rules:
+        standalone:
+          list-mode: lax
+          files: ["${config-path}/{schedule,idempotency,webhook}/**", "!$test"]
+          deny:
+            - pkg: github.com/cronbridge/cronbridge/
+              desc: schedule, idempotency and webhook import nothing of ours
+        translate:
+          list-mode: lax
+          files: ["${config-path}/translate/**", "!$test"]
+          allow:
+            - github.com/cronbridge/cronbridge/schedule
+          deny:
+            - pkg: github.com/cronbridge/cronbridge/
+              desc: translate imports only schedule
+        providers:
+          list-mode: lax
+          files: ["${config-path}/providers/**", "!$test"]
+          allow:
+            - github.com/cronbridge/cronbridge/providers
+            - github.com/cronbridge/cronbridge/schedule
+            - github.com/cronbridge/cronbridge/translate
+          deny:
+            - pkg: github.com/cronbridge/cronbridge/
+              desc: providers import only schedule and translate
+        client:
+          list-mode: lax
+          files: ["${config-path}/client/**", "!$test"]
+          allow:
+            - github.com/cronbridge/cronbridge/schedule
+            - github.com/cronbridge/cronbridge/translate
+            - github.com/cronbridge/cronbridge/webhook
+          deny:
+            - pkg: github.com/cronbridge/cronbridge/
+              desc: client imports only schedule, translate and webhook
+        binary:
+          list-mode: lax
+          files:
+            - $all
+            - "!$test"
+            - "!${config-path}/{integration,internal/fakes,internal/testenv,providers/providertest}/**"
+          deny:
+            - pkg: github.com/cronbridge/cronbridge/internal/fakes
+              desc: test support stays out of the binary
+            - pkg: github.com/cronbridge/cronbridge/internal/testenv
+              desc: test support stays out of the binary
+            - pkg: github.com/cronbridge/cronbridge/providers/providertest
+              desc: test support stays out of the binary
+
+  exclusions:
+    rules:
+      # A deferred Close only releases. Code that needs its writes flushed closes explicitly.
+      - linters: [errcheck]
+        source: '^\s*defer .*\.Close\(.*\)'
+      # A test's server or cleanup has nobody to report to, and the assertions notice what went missing.
+      - linters: [errcheck]
+        path: _test\.go$
+        text: '(Close|Write|WriteString|Copy|Encode)` is not checked'
+      # Tests get responses from helpers that close them, which the linter cannot follow.
+      - linters: [bodyclose]
+        path: _test\.go$
+      # Nothing in internal/ is a promise, so a method there needs a comment only if it has something to say.
+      - linters: [revive]
+        path: ^internal/
+        text: 'exported (method|const) .* should have comment'

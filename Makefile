@@ -1,0 +1,22 @@
+.PHONY: build test lint bench test-live
+
+# Except on macOS, the race detector needs a C compiler. Go turns cgo off when it finds none.
+RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race,$(warning no C compiler, so the race detector is off))
+
+build:
+	CGO_ENABLED=0 go build -trimpath -o bin/cronbridge ./cmd/cronbridge
+
+# Needs only Go: a test whose outside program is not installed skips, and names it.
+test:
+	go test $(RACE) -timeout 20m ./...
+
+lint:
+	golangci-lint run ./...
+
+# One package at a time, so that no benchmark competes with another for the processor.
+bench:
+	go test -p 1 -run '^$$' -bench . -benchmem -timeout 60m ./schedule ./translate ./webhook ./internal/... ./integration
+
+# Creates and deletes timers in real accounts.
+test-live:
+	go test -tags live -count 1 -timeout 30m ./providers/...
