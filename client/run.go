@@ -1,0 +1,148 @@
+package client
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// Run is what became of an occurrence, or of a request to run now. Its times are in UTC.
+type Run struct {
+	ID            string    `json:"id"`
+	ScheduleID    string    `json:"schedule_id"`
+	Group         string    `json:"group,omitempty"`
+	Revision      int64     `json:"revision"`
+	ScheduledTime time.Time `json:"scheduled_time"`
+	Source        Source    `json:"source" enum:"builtin,aws,gcp,kubernetes,backstop,manual,device,external"`
+	StartedBy     string    `json:"started_by,omitempty"`
+	DryRun        bool      `json:"dry_run,omitempty"`
+	RetryOf       string    `json:"retry_of,omitempty"`
+
+	State   RunState `json:"state" enum:"pending,running,succeeded,failed,skipped,cancelled"`
+	Reason  Reason   `json:"reason,omitempty" doc:"Why it was skipped or cancelled, or failed."`
+	Message string   `json:"message,omitempty" doc:"The reason in words, or the hub's report."`
+	Missed  *Missed  `json:"missed,omitempty" doc:"The occurrences that a missed row stands for."`
+
+	WaitingFor string    `json:"waiting_for,omitempty" enum:"queue,spread,retry,rate_limit,report"`
+	WaitsUntil time.Time `json:"waits_until,omitzero" doc:"When it is next tried, or times out if it waits for a report."`
+
+	Attempts  int64     `json:"attempts" doc:"Deliveries tried. One that is answered 429 is not counted."`
+	Postponed int64     `json:"postponed,omitempty" doc:"Deliveries answered 429."`
+	History   []Attempt `json:"history,omitempty" doc:"The last 20 deliveries, oldest first."`
+
+	FiredAt    time.Time `json:"fired_at,omitzero"`
+	LateByMS   int64     `json:"late_by_ms,omitempty"`
+	FinishedAt time.Time `json:"finished_at,omitzero"`
+}
+
+// Attempt is one delivery of a run's webhook.
+type Attempt struct {
+	At         time.Time `json:"at"`
+	DurationMS int64     `json:"duration_ms"`
+	Status     int       `json:"status,omitempty" doc:"The HTTP status, if one came."`
+	Error      string    `json:"error,omitempty"`
+}
+
+// Missed is a stretch of occurrences that did not run, both ends included.
+type Missed struct {
+	From  time.Time `json:"from"`
+	To    time.Time `json:"to"`
+	Count int64     `json:"count"`
+}
+
+// RunState is how far a run has got.
+type RunState string
+
+// The states of a run.
+const (
+	RunPending   RunState = "pending" // the target has not taken it yet
+	RunRunning   RunState = "running" // the hub has it, and will report
+	RunSucceeded RunState = "succeeded"
+	RunFailed    RunState = "failed"
+	RunSkipped   RunState = "skipped"
+	RunCancelled RunState = "cancelled"
+)
+
+// Finished reports whether the state is final.
+func (s RunState) Finished() bool {
+	return s != RunPending && s != RunRunning
+}
+
+// Source is what fired a run.
+type Source string
+
+// The sources.
+const (
+	SourceBuiltin    Source = "builtin"
+	SourceAWS        Source = "aws"
+	SourceGCP        Source = "gcp"
+	SourceKubernetes Source = "kubernetes"
+	SourceBackstop   Source = "backstop" // the built-in clock, in place of a silent provider
+	SourceManual     Source = "manual"
+	SourceDevice     Source = "device"
+	SourceExternal   Source = "external" // any other caller
+)
+
+// Reason says why a run did not succeed, or why an invocation was ignored.
+type Reason string
+
+// Why a run is skipped.
+const (
+	ReasonOverlap    Reason = "overlap"    // an earlier run was going, or the queue was full
+	ReasonMissed     Reason = "missed"     // it was overdue, and not caught up
+	ReasonSuperseded Reason = "superseded" // it had met only 429s when the next one came
+	ReasonExpired    Reason = "expired"    // it still met 429s after 24 hours
+)
+
+// Why a run fails.
+const (
+	ReasonRejected  Reason = "rejected"           // another attempt would fare no better
+	ReasonExhausted Reason = "attempts_exhausted" // every attempt failed
+	ReasonGone      Reason = "gone"               // the target answered 410
+	ReasonTimeout   Reason = "timeout"            // no report came in time
+	ReasonReported  Reason = "reported"           // the hub said so
+)
+
+// Why a run is cancelled. The first three also say why an invocation is ignored.
+const (
+	ReasonPaused     Reason = "paused"
+	ReasonDisabled   Reason = "disabled"
+	ReasonDeleted    Reason = "deleted"
+	ReasonUndeployed Reason = "undeployed"
+	ReasonRequested  Reason = "requested"
+)
+
+// Why an invocation is ignored.
+const (
+	ReasonUnknownSchedule Reason = "unknown_schedule"
+	ReasonCompleted       Reason = "completed"
+	ReasonNoOccurrence    Reason = "no_occurrence"
+	ReasonBeforeActive    Reason = "before_active" // before the schedule was created, resumed or retimed
+	ReasonTooEarly        Reason = "too_early"
+	ReasonOnDevice        Reason = "on_device"
+)
+
+// RunPage is one page of runs, newest first.
+type RunPage struct {
+	Runs       []Run  `json:"runs"`
+	NextCursor string `json:"next_cursor,omitempty" doc:"Pass it as cursor for the next page. The last page has none."`
+}
+
+// ManualRun asks for a run now.
+type ManualRun struct {
+	DryRun    bool            `json:"dry_run,omitempty" doc:"The webhook is delivered, with dry_run true."`
+	Payload   json.RawMessage `json:"payload,omitempty" doc:"A JSON object to send in place of the schedule's."`
+	StartedBy string          `json:"started_by,omitempty" doc:"Who asked."`
+}
+
+// Report is a hub's word on how a run ended.
+type Report struct {
+	Outcome RunState `json:"outcome" enum:"succeeded,failed"`
+	Message string   `json:"message,omitempty"`
+}
+
+// Explanation says why a schedule did or did not run at some time.
+type Explanation struct {
+	At          time.Time `json:"at"`
+	Explanation string    `json:"explanation"`
+	Run         *Run      `json:"run,omitempty" doc:"The run or recorded reason, if there is one."`
+}

@@ -1,0 +1,187 @@
+package client
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/cronbridge/cronbridge/schedule"
+	"github.com/cronbridge/cronbridge/translate"
+	"github.com/cronbridge/cronbridge/webhook"
+)
+
+// Spec is a schedule as its author writes it: when to run, what to call, and how to behave.
+type Spec struct {
+	schedule.Timing
+	Target  Target          `json:"target,omitzero"`
+	Payload json.RawMessage `json:"payload,omitempty" doc:"A JSON object, delivered with its values unchanged."`
+	Policy
+}
+
+// Target is where a schedule's webhooks go.
+type Target struct {
+	URL string `json:"url" example:"https://hub.example.com/hooks/cron"`
+
+	// Headers are sent with each webhook. Their values are never read back: each
+	// comes as nil, and saving nil keeps the stored value while the URL's origin is unchanged.
+	Headers map[string]*string `json:"headers,omitempty" doc:"Sent with each webhook, and read back as null. Saving null keeps the stored value while the URL's origin is unchanged."`
+
+	Format webhook.Format `json:"format,omitempty" enum:"standard,flow-like"`
+}
+
+// Policy says where a schedule runs and how it behaves. An empty field takes its
+// default. Durations are text, such as "90m".
+type Policy struct {
+	Backend       translate.Backend `json:"backend,omitempty" enum:"builtin,aws,gcp,kubernetes" doc:"By default the server's, also when that changes."`
+	SinkExecution Execution         `json:"sink_execution,omitempty" enum:"LOCAL,REMOTE,HYBRID" doc:"By default REMOTE on a remote backend, else LOCAL."`
+	Overlap       Overlap           `json:"overlap,omitempty" enum:"skip,queue,allow" doc:"What an occurrence does while an earlier run is going. By default, skip."`
+	CatchUp       CatchUp           `json:"catch_up,omitempty" enum:"none,latest,all" doc:"Which overdue occurrences run. By default, none."`
+	Grace         string            `json:"grace,omitempty" doc:"How overdue the newest occurrence may be under catch_up none. By default 5m, or 15m for a one-time schedule."`
+	Completion    Completion        `json:"completion,omitempty" enum:"response,callback" doc:"Whether a run ends with the webhook's reply (the default) or with a report."`
+	RunTimeout    string            `json:"run_timeout,omitempty" doc:"How long a callback run may go without a report or heartbeat. By default 1h, and at most 24h."`
+	Retry         Retry             `json:"retry,omitzero"`
+	Spread        string            `json:"spread,omitempty" doc:"Delivery waits a stable offset below this."`
+}
+
+// Retry replaces the default of five attempts within about ten minutes.
+type Retry struct {
+	Attempts   *int   `json:"attempts,omitempty" doc:"In all, the first included."`
+	MinBackoff string `json:"min_backoff,omitempty" doc:"The first wait. Each later one is four times as long."`
+	MaxBackoff string `json:"max_backoff,omitempty" doc:"The longest wait."`
+}
+
+// Execution says which clock runs a schedule.
+type Execution string
+
+// The choices of clock.
+const (
+	ExecutionLocal  Execution = "LOCAL"  // the built-in scheduler
+	ExecutionRemote Execution = "REMOTE" // the remote backend
+	ExecutionHybrid Execution = "HYBRID" // both, and still one run
+)
+
+// Overlap says what an occurrence does while an earlier run is going.
+type Overlap string
+
+// The overlap policies.
+const (
+	OverlapSkip  Overlap = "skip"
+	OverlapQueue Overlap = "queue"
+	OverlapAllow Overlap = "allow"
+)
+
+// CatchUp says which overdue occurrences run.
+type CatchUp string
+
+// The catch-up policies.
+const (
+	CatchUpNone   CatchUp = "none"   // the newest, if it is within the grace
+	CatchUpLatest CatchUp = "latest" // the newest, however late
+	CatchUpAll    CatchUp = "all"    // each of the newest 1,000, in order and one at a time
+)
+
+// Completion says what ends a run.
+type Completion string
+
+// The ways in which a run ends.
+const (
+	CompletionResponse Completion = "response" // the webhook's reply
+	CompletionCallback Completion = "callback" // the hub's report
+)
+
+// Schedule is a saved [Spec], with its defaults filled in, and what has become
+// of it. Saving its Spec again changes nothing.
+type Schedule struct {
+	ID string `json:"id"`
+	Spec
+	Revision            int64                 `json:"revision" doc:"Goes up with each change to the definition. It is also the ETag."`
+	Group               string                `json:"group,omitempty"`
+	State               State                 `json:"state" enum:"active,paused,disabled,completed"`
+	DisabledReason      string                `json:"disabled_reason,omitempty"`
+	Description         string                `json:"description" example:"At 09:00, Monday to Friday"`
+	Next                []time.Time           `json:"next" doc:"The next five occurrences, while the schedule is active."`
+	ConsecutiveFailures int64                 `json:"consecutive_failures"`
+	Registration        Registration          `json:"registration"`
+	Diagnostics         []schedule.Diagnostic `json:"diagnostics,omitempty" doc:"Warnings, in the answer to a save."`
+	RecentRuns          []Run                 `json:"recent_runs,omitempty" doc:"The newest runs, in a listing that asks for them."`
+	CreatedAt           time.Time             `json:"created_at"`
+	UpdatedAt           time.Time             `json:"updated_at"`
+}
+
+// State says whether a schedule's occurrences run.
+type State string
+
+// The states of a schedule.
+const (
+	StateActive    State = "active"
+	StatePaused    State = "paused"
+	StateDisabled  State = "disabled"  // by failures or a 410, until it is resumed
+	StateCompleted State = "completed" // no occurrence is left
+)
+
+// Registration says how far a schedule has got on its backend.
+type Registration struct {
+	State           RegistrationState `json:"state" enum:"pending,registered,error"`
+	Backend         translate.Backend `json:"backend" doc:"The backend that runs the schedule now."`
+	Timers          []RegisteredTimer `json:"timers"`
+	Error           string            `json:"error,omitempty" doc:"The reason and the cure."`
+	ProviderFiredAt time.Time         `json:"provider_fired_at,omitzero"`
+	BackstopFiredAt time.Time         `json:"backstop_fired_at,omitzero"`
+}
+
+// RegistrationState says whether a schedule's timers are in place.
+type RegistrationState string
+
+// The states of a registration.
+const (
+	RegistrationPending    RegistrationState = "pending"
+	RegistrationRegistered RegistrationState = "registered"
+	RegistrationError      RegistrationState = "error"
+)
+
+// RegisteredTimer is a timer to which a schedule subscribes.
+type RegisteredTimer struct {
+	Name       string            `json:"name"`
+	Backend    translate.Backend `json:"backend"`
+	Expression string            `json:"expression"`
+	Timezone   string            `json:"timezone"`
+	Resource   string            `json:"resource,omitempty" doc:"The provider's own name for the timer, once it is registered."`
+	FiredAt    time.Time         `json:"fired_at,omitzero" doc:"When it last ticked."`
+}
+
+// SchedulePage is one page of schedules, in order of id.
+type SchedulePage struct {
+	Schedules  []Schedule `json:"schedules"`
+	NextCursor string     `json:"next_cursor,omitempty" doc:"Pass it as cursor for the next page. The last page has none."`
+}
+
+// Deployment is the whole set of a group's schedules, by id.
+type Deployment struct {
+	Schedules map[string]Spec `json:"schedules"`
+}
+
+// Difference is what a [Deployment] changed, or would change, as sorted lists of ids.
+type Difference struct {
+	Created   []string `json:"created"`
+	Changed   []string `json:"changed"`
+	Unchanged []string `json:"unchanged"`
+	Removed   []string `json:"removed"`
+
+	Fields   map[string][]string              `json:"fields,omitempty" doc:"For each changed schedule, the fields that differ."`
+	Warnings map[string][]schedule.Diagnostic `json:"warnings,omitempty" doc:"For each created or changed schedule that has any."`
+	Version  string                           `json:"version" doc:"The group's ETag as it now stands, for If-Match."`
+}
+
+// Group names the schedules of one workflow.
+type Group struct {
+	Name      string   `json:"group"`
+	Schedules []string `json:"schedules" doc:"The ids of its schedules, sorted."`
+	Version   string   `json:"version" doc:"The group's ETag, for If-Match."`
+}
+
+// Validation asks whether a timing is sound. The answer is a [translate.Report].
+type Validation struct {
+	schedule.Timing
+	Backend translate.Backend `json:"backend,omitempty" enum:"builtin,aws,gcp,kubernetes,device" doc:"By default, the server's."`
+	After   string            `json:"after,omitempty" doc:"An instant that stands in for now." example:"2027-01-01T00:00:00Z"`
+	Count   int               `json:"count,omitempty" doc:"How many occurrences to list. By default 5, and at most 100."`
+}
