@@ -1,0 +1,72 @@
+package client
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"strconv"
+	"time"
+)
+
+// Put creates a schedule or replaces its definition. Saving the same Spec again changes nothing.
+func (c *Client) Put(ctx context.Context, id string, spec Spec) (Schedule, error) {
+	return call[Schedule](ctx, c, request{method: http.MethodPut, path: "/v1/schedules/{id}", id: id, body: spec})
+}
+
+// PutIf is [Client.Put] for a schedule that is still at the given revision.
+// Otherwise the problem is [CodePreconditionFailed].
+func (c *Client) PutIf(ctx context.Context, id string, revision int64, spec Spec) (Schedule, error) {
+	return call[Schedule](ctx, c, request{
+		method: http.MethodPut, path: "/v1/schedules/{id}", id: id, body: spec, ifMatch: strconv.FormatInt(revision, 10),
+	})
+}
+
+// Get returns a schedule.
+func (c *Client) Get(ctx context.Context, id string) (Schedule, error) {
+	return call[Schedule](ctx, c, request{method: http.MethodGet, path: "/v1/schedules/{id}", id: id})
+}
+
+// Delete removes a schedule, and keeps its runs. It succeeds if there is none.
+func (c *Client) Delete(ctx context.Context, id string) error {
+	_, err := c.send(ctx, request{method: http.MethodDelete, path: "/v1/schedules/{id}", id: id})
+	return err
+}
+
+// Pause stops a schedule's occurrences from running. They are never caught up.
+func (c *Client) Pause(ctx context.Context, id string) (Schedule, error) {
+	return call[Schedule](ctx, c, request{method: http.MethodPost, path: "/v1/schedules/{id}/pause", id: id})
+}
+
+// Resume reactivates a paused or disabled schedule.
+func (c *Client) Resume(ctx context.Context, id string) (Schedule, error) {
+	return call[Schedule](ctx, c, request{method: http.MethodPost, path: "/v1/schedules/{id}/resume", id: id})
+}
+
+// Explain says why a schedule did or did not run at some time.
+func (c *Client) Explain(ctx context.Context, id string, at time.Time) (Explanation, error) {
+	query := parameters(map[string]string{"at": formatInstant(at)})
+	return call[Explanation](ctx, c, request{method: http.MethodGet, path: "/v1/schedules/{id}/explain", id: id, query: query})
+}
+
+// ScheduleFilter narrows [Client.Schedules]. The zero value lists them all.
+type ScheduleFilter struct {
+	State  State
+	Group  string
+	Search string // a part of the id
+
+	RecentRuns int // how many of its newest runs come with each schedule; at most 20
+	PageSize   int // by default 100, and at most 1,000
+}
+
+// Schedules lists schedules in order of id, fetching each page as it is
+// reached. An error ends the listing.
+func (c *Client) Schedules(ctx context.Context, filter ScheduleFilter) iter.Seq2[Schedule, error] {
+	r := request{method: http.MethodGet, path: "/v1/schedules", query: parameters(map[string]string{
+		"state":       string(filter.State),
+		"group":       filter.Group,
+		"search":      filter.Search,
+		"recent_runs": formatCount(filter.RecentRuns),
+		"limit":       formatCount(filter.PageSize),
+	})}
+	return pages(ctx, c, r, func(page SchedulePage) ([]Schedule, string) { return page.Schedules, page.NextCursor })
+}
