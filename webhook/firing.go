@@ -3,6 +3,7 @@ package webhook
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -30,6 +31,7 @@ type Firing struct {
 	RetryOf    string `json:"retry_of,omitempty"`   // the failed run that this one repeats
 
 	// Payload is a JSON object whose values are sent as they are written. If it is unset, {} is sent.
+	// It must be valid JSON: parsing it again at every attempt would cost more than sending it.
 	Payload json.RawMessage `json:"payload,omitempty"`
 }
 
@@ -42,25 +44,46 @@ const (
 	FlowLike Format = "flow-like" // a call to a Flow-Like hub's trigger route
 )
 
-func (f Firing) render(format Format) ([]byte, error) {
-	f.FiredAt = f.FiredAt.Truncate(time.Millisecond)
-	if len(f.Payload) == 0 || string(f.Payload) == "null" {
-		f.Payload = json.RawMessage("{}")
+// envelopeBytes is room for the fields of an ordinary firing, its payload aside.
+const envelopeBytes = 576
+
+var errPayload = errors.New("the payload is not a JSON object")
+
+func (f *Firing) render(format Format) ([]byte, error) {
+	payload := bytes.TrimSpace(f.Payload)
+	if len(payload) == 0 || string(payload) == "null" {
+		payload = []byte("{}")
 	}
+	if payload[0] != '{' || payload[len(payload)-1] != '}' {
+		return nil, errPayload
+	}
+	envelope := *f
+	envelope.FiredAt, envelope.Payload = f.FiredAt.Truncate(time.Millisecond), nil
+
 	switch format {
 	case Standard, "":
-		return encode(&f)
+		return renderStandard(&envelope, payload)
 	case FlowLike:
-		return renderFlowLike(f)
+		return renderFlowLike(&envelope, payload)
 	default:
 		return nil, fmt.Errorf("the target's format %q is unknown: use %q or %q", format, Standard, FlowLike)
 	}
 }
 
-// encode is json.Marshal without its rewriting of <, > and & inside a payload.
-func encode[T any](value *T) ([]byte, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
+// renderStandard copies the payload in as the envelope's last field.
+func renderStandard(envelope *Firing, payload []byte) ([]byte, error) {
+	body, err := appendJSON(make([]byte, 0, envelopeBytes+len(payload)), envelope)
+	if err != nil {
+		return nil, err
+	}
+	body = append(bytes.TrimSuffix(body, []byte("}")), `,"payload":`...)
+	return append(append(body, payload...), '}'), nil
+}
+
+// appendJSON encodes like json.Marshal, without its rewriting of <, > and &.
+func appendJSON[T any](dst []byte, value *T) ([]byte, error) {
+	body := bytes.NewBuffer(dst)
+	encoder := json.NewEncoder(body)
 	encoder.SetEscapeHTML(false)
 	if err := encoder.Encode(value); err != nil {
 		return nil, fmt.Errorf("encode the webhook's body: %w", err)

@@ -1,8 +1,10 @@
 package webhook
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
+	"io"
 	"net/http"
 )
 
@@ -21,21 +23,20 @@ type flowLikeAnswer struct {
 
 // renderFlowLike turns a firing inside out. The hub passes on only the payload,
 // so the rest travels inside it, under "_trigger".
-func renderFlowLike(f Firing) ([]byte, error) {
-	if f.DryRun {
+func renderFlowLike(envelope *Firing, payload []byte) ([]byte, error) {
+	if envelope.DryRun {
 		return nil, errors.New("a dry run is not sent to a flow-like target, which would run it for real")
 	}
-	trigger := flowLikeTrigger{EventID: f.ScheduleID, SinkType: "cron"}
-	if err := json.Unmarshal(f.Payload, &trigger.Payload); err != nil || trigger.Payload == nil {
-		return nil, errors.New("the payload is not a JSON object")
+	trigger := flowLikeTrigger{EventID: envelope.ScheduleID, SinkType: "cron"}
+	if json.Unmarshal(payload, &trigger.Payload) != nil {
+		return nil, errPayload
 	}
-	f.Payload = nil
-	details, err := encode(&f)
+	details, err := appendJSON(nil, envelope)
 	if err != nil {
 		return nil, err
 	}
 	trigger.Payload["_trigger"] = details
-	return encode(&trigger)
+	return appendJSON(nil, &trigger)
 }
 
 // flowLikeReply judges a 2xx from a hub that reports failure in the body. The
@@ -43,7 +44,7 @@ func renderFlowLike(f Firing) ([]byte, error) {
 // that was lost, and cannot mend one that was bad.
 func (s *Sender) flowLikeReply(t Target, resp *http.Response) Reply {
 	reply := Reply{Verdict: Succeeded, Status: resp.StatusCode}
-	body, err := readBody(resp)
+	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
 	if err != nil {
 		reply.Verdict, reply.Message = Retry, s.quote("the hub's answer broke off", err.Error(), t)
 		return reply
@@ -52,7 +53,7 @@ func (s *Sender) flowLikeReply(t Target, resp *http.Response) Reply {
 	switch err := json.Unmarshal(body, &answer); {
 	case !answer.Success:
 		reply.Verdict, reply.Message = Failed, s.quote("the hub answered success: false", answer.Error, t)
-	case err != nil && len(body) > 0:
+	case err != nil && len(bytes.TrimSpace(body)) > 0:
 		const summary = "the answer is not a Flow-Like hub's, so check that the target is its trigger route"
 		reply.Verdict, reply.Message = Failed, s.quote(summary, string(body), t)
 	}

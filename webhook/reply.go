@@ -1,7 +1,6 @@
 package webhook
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -69,12 +68,9 @@ func verdictOf(status int) Verdict {
 	}
 }
 
-// statusReply judges an answer by its status. The body only adds to the message.
-func (s *Sender) statusReply(t Target, resp *http.Response, body []byte) Reply {
+// unsuccessful judges an answer that is no 2xx. The body only adds to the message.
+func (s *Sender) unsuccessful(t Target, resp *http.Response, body string) Reply {
 	reply := Reply{Verdict: verdictOf(resp.StatusCode), Status: resp.StatusCode}
-	if reply.Verdict == Succeeded {
-		return reply
-	}
 	if reply.Verdict == Postponed {
 		reply.Wait = jitter(retryAfter(resp.Header.Get("Retry-After"), s.now()))
 	}
@@ -82,7 +78,7 @@ func (s *Sender) statusReply(t Target, resp *http.Response, body []byte) Reply {
 	if reply.Status/100 == 3 {
 		reply.Message = summary + ": redirects are not followed, so give the final URL as the target"
 	} else {
-		reply.Message = s.quote(summary, string(body), t)
+		reply.Message = s.quote(summary, body, t)
 	}
 	return reply
 }
@@ -96,9 +92,9 @@ const (
 // retryAfter reads a Retry-After header, which holds seconds or a date.
 func retryAfter(header string, now time.Time) time.Duration {
 	wait := defaultPostponement
-	// Out of range, ParseUint gives its largest value.
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil || errors.Is(err, strconv.ErrRange) {
-		wait = time.Duration(seconds) * time.Second
+	// Some rate limiters send fractions.
+	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds >= 0 {
+		wait = time.Duration(min(seconds, maxPostponement.Seconds()) * float64(time.Second))
 	} else if date, err := http.ParseTime(header); err == nil {
 		wait = date.Sub(now)
 	}

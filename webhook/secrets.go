@@ -1,14 +1,16 @@
 package webhook
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"hash"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
+	"sync"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
@@ -18,15 +20,20 @@ const secretPrefix = "whsec_"
 // Secrets signs with every secret and verifies with any, so that sender and
 // receiver can move to a new secret one after the other.
 type Secrets struct {
-	signers []*standardwebhooks.Webhook
-	texts   []string // to hide, should a target echo one
+	keys  []*key
+	texts []string // to hide, should a target echo one
+}
+
+type key struct {
+	verifier *standardwebhooks.Webhook
+	macs     sync.Pool // of hash.Hash, already keyed
 }
 
 // NewSecret returns a random secret of 256 bits, written as whsec_ and base64.
 func NewSecret() string {
-	key := make([]byte, 32)
-	rand.Read(key)
-	return secretPrefix + base64.StdEncoding.EncodeToString(key)
+	raw := make([]byte, 32)
+	rand.Read(raw)
+	return secretPrefix + base64.StdEncoding.EncodeToString(raw)
 }
 
 // ParseSecrets reads one or more secrets, ignoring blank items and the white
@@ -38,25 +45,38 @@ func ParseSecrets(list []string) (*Secrets, error) {
 		if text == "" {
 			continue
 		}
-		signer, err := standardwebhooks.NewWebhook(text)
-		if err != nil || !strings.HasPrefix(text, secretPrefix) {
+		k, ok := parseKey(text)
+		if !ok {
 			return nil, fmt.Errorf("webhook secret %d is malformed: write %s followed by the output of `openssl rand -base64 32`", i+1, secretPrefix)
 		}
-		s.signers = append(s.signers, signer)
+		s.keys = append(s.keys, k)
 		s.texts = append(s.texts, text)
 	}
-	if len(s.signers) == 0 {
+	if len(s.keys) == 0 {
 		return nil, errors.New("no webhook secret is given")
 	}
 	return &s, nil
+}
+
+func parseKey(text string) (*key, bool) {
+	encoded, prefixed := strings.CutPrefix(text, secretPrefix)
+	raw, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil || !prefixed {
+		return nil, false
+	}
+	verifier, err := standardwebhooks.NewWebhookRaw(raw)
+	if err != nil {
+		return nil, false
+	}
+	return &key{verifier: verifier, macs: sync.Pool{New: func() any { return hmac.New(sha256.New, raw) }}}, true
 }
 
 // Verify checks that a webhook was signed with one of the secrets, within five
 // minutes of the machine's clock.
 func (s *Secrets) Verify(h http.Header, body []byte) error {
 	err := standardwebhooks.ErrNoMatchingSignature
-	for _, signer := range s.signers {
-		if err = signer.Verify(body, h); err == nil {
+	for _, k := range s.keys {
+		if err = k.verifier.Verify(body, h); err == nil {
 			return nil
 		}
 	}
@@ -66,16 +86,22 @@ func (s *Secrets) Verify(h http.Header, body []byte) error {
 // String keeps the secrets out of logs.
 func (*Secrets) String() string { return "[hidden]" }
 
-func (s *Secrets) sign(h http.Header, id string, now time.Time, body []byte) error {
-	signatures := make([]string, len(s.signers))
-	for i, signer := range s.signers {
-		var err error
-		if signatures[i], err = signer.Sign(id, now, body); err != nil {
-			return fmt.Errorf("sign the webhook: %w", err)
+// sign returns a Webhook-Signature header. The library that verifies could sign
+// too, but copies the body twice and keys a new hash for every signature.
+func (s *Secrets) sign(id, timestamp string, body []byte) string {
+	prefix := []byte(id + "." + timestamp + ".")
+	sum := make([]byte, 0, sha256.Size)
+	header := make([]byte, 0, 128)
+	for i, k := range s.keys {
+		mac := k.macs.Get().(hash.Hash)
+		mac.Reset()
+		mac.Write(prefix)
+		mac.Write(body)
+		if i > 0 {
+			header = append(header, ' ')
 		}
+		header = base64.StdEncoding.AppendEncode(append(header, "v1,"...), mac.Sum(sum))
+		k.macs.Put(mac)
 	}
-	h.Set("Webhook-Id", id)
-	h.Set("Webhook-Timestamp", strconv.FormatInt(now.Unix(), 10))
-	h.Set("Webhook-Signature", strings.Join(signatures, " "))
-	return nil
+	return string(header)
 }

@@ -15,6 +15,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -73,16 +75,29 @@ func (s *Sender) Post(ctx context.Context, t Target, id string, body []byte) Rep
 	}
 	resp, err := s.transport.RoundTrip(req)
 	if err != nil {
+		// The transport refuses to write a broken header, and no later attempt would mend it.
+		if err := t.checkHeaders(); err != nil && !connection.sought.Load() {
+			return unsendable(err)
+		}
 		reply := s.unanswered(t, err)
 		reply.Unsent = connection.neverMade()
 		return reply
 	}
 	defer resp.Body.Close()
 
-	if t.Format == FlowLike && verdictOf(resp.StatusCode) == Succeeded {
+	switch {
+	case verdictOf(resp.StatusCode) != Succeeded:
+		var body bytes.Buffer
+		if !glance(&body, resp, cancel) {
+			body.Reset() // it may break off inside a secret, which could then not be recognized
+		}
+		return s.unsuccessful(t, resp, body.String())
+	case t.Format == FlowLike:
 		return s.flowLikeReply(t, resp)
+	default:
+		glance(io.Discard, resp, cancel)
+		return Reply{Verdict: Succeeded, Status: resp.StatusCode}
 	}
-	return s.statusReply(t, resp, glance(resp, cancel))
 }
 
 func withDeadline(ctx context.Context) (context.Context, context.CancelFunc) {
@@ -97,32 +112,38 @@ func (s *Sender) newRequest(ctx context.Context, t Target, id string, body []byt
 	if err != nil {
 		return nil, errMalformedURL // err quotes the URL
 	}
-	req.Header.Set("User-Agent", "cronbridge")
-	for name, value := range t.Headers {
-		req.Header.Set(name, value)
+	if err := checkParsedURL(req.URL); err != nil {
+		return nil, err
 	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Idempotency-Key", id)
-	return req, s.secrets.sign(req.Header, id, s.now(), body)
+
+	timestamp := strconv.FormatInt(s.now().Unix(), 10)
+	values := make([]string, 0, 6+len(t.Headers)) // one allocation, where Header.Set makes one each
+	set := func(canonicalName, value string) {
+		values = append(values, value)
+		req.Header[canonicalName] = slices.Clip(values[len(values)-1:])
+	}
+	set("User-Agent", "cronbridge")
+	for name, value := range t.Headers {
+		set(http.CanonicalHeaderKey(name), value)
+	}
+	set("Content-Type", "application/json")
+	set("Idempotency-Key", id)
+	set("Webhook-Id", id)
+	set("Webhook-Timestamp", timestamp)
+	set("Webhook-Signature", s.secrets.sign(id, timestamp, body))
+	return req, nil
 }
 
-// glance returns the start of a reply's body, or nothing if it does not come
-// promptly. Reading it also frees the connection for the next request.
-func glance(resp *http.Response, abort context.CancelFunc) []byte {
+// glance copies the start of a reply's body, and reports whether it came
+// promptly and unbroken. Reading it also frees the connection for the next request.
+func glance(dst io.Writer, resp *http.Response, abort context.CancelFunc) bool {
 	// After a 101 the body is the bare connection, which abort would not interrupt.
 	if resp.ContentLength == 0 || resp.StatusCode < http.StatusOK {
-		return nil
+		return true
 	}
 	defer time.AfterFunc(bodyPatience, abort).Stop()
-	body, err := readBody(resp)
-	if err != nil {
-		return nil // it may break off inside a secret, which could then not be recognized
-	}
-	return body
-}
-
-func readBody(resp *http.Response) ([]byte, error) {
-	return io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes))
+	_, err := io.Copy(dst, io.LimitReader(resp.Body, maxReplyBytes))
+	return err == nil
 }
 
 // unsendable is the reply for a message that no attempt could send.

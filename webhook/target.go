@@ -39,16 +39,22 @@ func Origin(rawURL string) (string, error) {
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
 		host = addr.String()
 	}
-	port := uint64(443)
-	if u.Scheme == "http" {
-		port = 80
+	return u.Scheme + "://" + net.JoinHostPort(host, strconv.Itoa(portOf(u))), nil
+}
+
+// portOf returns the port that a URL names or implies, or 0 if it is out of range.
+func portOf(u *url.URL) int {
+	switch {
+	case u.Port() == "" && u.Scheme == "http":
+		return 80
+	case u.Port() == "":
+		return 443
 	}
-	if u.Port() != "" {
-		if port, err = strconv.ParseUint(u.Port(), 10, 16); err != nil || port == 0 {
-			return "", errors.New("the URL's port must be from 1 to 65535")
-		}
+	port, err := strconv.ParseUint(u.Port(), 10, 16)
+	if err != nil {
+		return 0
 	}
-	return u.Scheme + "://" + net.JoinHostPort(host, strconv.FormatUint(port, 10)), nil
+	return int(port)
 }
 
 func parseURL(rawURL string) (*url.URL, error) {
@@ -60,17 +66,33 @@ func parseURL(rawURL string) (*url.URL, error) {
 		return nil, errors.New("the URL has white space in it: remove it, or write a space as %20")
 	}
 	u, err := url.Parse(rawURL)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, errMalformedURL
-	case u.Scheme != "http" && u.Scheme != "https":
-		return nil, errors.New("the URL must start with http:// or https://")
-	case u.Hostname() == "":
-		return nil, errors.New("the URL has no host: write it like https://hub.example.com/hooks/cron")
-	case u.User != nil:
-		return nil, errors.New("the URL has a user name or password in it: put them in an Authorization header")
 	}
-	return u, nil
+	return u, checkParsedURL(u)
+}
+
+func checkParsedURL(u *url.URL) error {
+	switch {
+	case u.Scheme != "http" && u.Scheme != "https":
+		return errors.New("the URL must start with http:// or https://")
+	case u.Hostname() == "":
+		return errors.New("the URL has no host: write it like https://hub.example.com/hooks/cron")
+	case u.User != nil:
+		return errors.New("the URL has a user name or password in it: put them in an Authorization header")
+	case portOf(u) == 0:
+		return errors.New("the URL's port must be from 1 to 65535")
+	}
+	return nil
+}
+
+func (t Target) checkHeaders() error {
+	for name, value := range t.Headers {
+		if err := CheckHeader(name, value); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // CheckHeader reports why a target cannot have a header: it is not valid HTTP,
