@@ -37,14 +37,27 @@ func ParseKey(header string) (string, error) {
 }
 
 // Fingerprint identifies a request, so that a key's reuse for another one is
-// noticed. White space between JSON tokens makes no difference to it.
+// noticed. A client may encode its JSON anew for a repeat, so white space,
+// escapes and the order of fields make no difference to it.
 func Fingerprint(method, path string, body []byte) string {
-	var compact bytes.Buffer
-	if json.Compact(&compact, body) == nil {
-		body = compact.Bytes()
-	}
 	hash := sha256.New()
 	fmt.Fprintf(hash, "%q %q ", method, path)
-	hash.Write(bytes.TrimSpace(body))
+	hash.Write(canonical(body))
 	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// canonical returns one spelling of a JSON text, and any other text trimmed.
+func canonical(body []byte) []byte {
+	body = bytes.TrimSpace(body)
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	decoder.UseNumber() // as floats, two large integers could be equal
+	var value any
+	if decoder.Decode(&value) != nil || decoder.InputOffset() != int64(len(body)) {
+		return body
+	}
+	sorted, err := json.Marshal(value)
+	if err != nil {
+		return body
+	}
+	return sorted
 }
