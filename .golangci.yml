@@ -97,6 +97,7 @@ linters:
           list-mode: lax
           files: ["${config-path}/providers/**", "!$test"]
           allow:
+            - github.com/cronbridge/cronbridge/internal/testenv # the binary rule leaves it to providertest
             - github.com/cronbridge/cronbridge/providers
             - github.com/cronbridge/cronbridge/schedule
             - github.com/cronbridge/cronbridge/translate
