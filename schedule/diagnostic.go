@@ -67,3 +67,8 @@ func (d *Diagnostic) suggest(value string) *Diagnostic {
 	d.Suggestion = value
 	return d
 }
+
+// over points d at a token.
+func (d *Diagnostic) over(t token) *Diagnostic {
+	return d.at(t.start, t.end())
+}

@@ -1,0 +1,214 @@
+package schedule
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// soon is how near a one-time schedule can be before its author is asked to look again.
+const soon = 5 * time.Minute
+
+// Advise returns the warnings about a schedule as of now. If no occurrence is
+// left it returns one error instead: time_in_past or never_fires.
+func (s *Schedule) Advise(now time.Time) []Diagnostic {
+	next, ok := s.Next(now)
+	if !ok {
+		return []Diagnostic{*s.whyNever(now)}
+	}
+	var advice []Diagnostic
+	add := func(found ...*Diagnostic) {
+		for _, d := range found {
+			if d != nil {
+				advice = append(advice, *d)
+			}
+		}
+	}
+	switch r := s.rule.(type) {
+	case *cronRule:
+		add(r.source.everySecond())
+		for f := range dayOfWeek + 1 {
+			add(r.source.unevenStep(f))
+		}
+		add(r.source.eitherDay(), r.source.shortMonths())
+		add(r.clockChanges(s, now.Unix()))
+	case once:
+		if next.Sub(now) < soon {
+			add(warning(CodeSoon, s.kind(), "This runs in less than five minutes, at %s. Check the date and the zone.", s.momentText(int64(r))))
+		}
+		add(r.repeated(s))
+	}
+	return advice
+}
+
+// kind names the field that holds the schedule's rule.
+func (s *Schedule) kind() string {
+	return s.timing.kinds()[0]
+}
+
+// whyNever finds the cause of there being no occurrence after now, by lifting
+// the schedule's limits one at a time.
+func (s *Schedule) whyNever(now time.Time) *Diagnostic {
+	if at, ok := s.Once(); ok && !at.After(now) {
+		return refusal(CodeTimeInPast, s.kind(), "%s (%s) has already passed. Choose a later time.", s.momentText(at.Unix()), s.zone.location)
+	}
+	freed := *s
+	freed.end = latest
+	if _, ok := freed.Next(now); ok {
+		return refusal(CodeNeverFires, "end_at", "Nothing is left to run before the schedule ends, on %s. Move end_at later, or remove it.", s.momentText(s.end))
+	}
+	freed.window = alwaysOpen()
+	if _, ok := freed.Next(now); ok {
+		return refusal(CodeNeverFires, "active_window", "Every occurrence falls outside the active window, which drops them. Widen the window or change the times.")
+	}
+	if c, ok := s.rule.(*cronRule); ok {
+		if src := &c.source; c.liveMonths() == 0 {
+			return refusal(CodeNeverFires, "expression", "This never runs: there is no such day in %s. L is the last day of any month.", listText(c.Months, monthField.name)).
+				at(src.tokens[dayOfMonth].start, src.tokens[monthField].end()).suggest(src.withLastDay())
+		}
+		if c.skipGap && max(now.Unix(), s.start) < latest-searchLimit {
+			return refusal(CodeNeverFires, "dst.gap", "Every occurrence falls in a gap left by the clocks going forward. Choose another time, or shift it.").suggest(GapShift)
+		}
+	}
+	return refusal(CodeNeverFires, s.kind(), "Nothing is left to run before the end of the year 9999. Choose an earlier time.")
+}
+
+func (src *source) everySecond() *Diagnostic {
+	t := src.tokens[secondField]
+	if t.text != "*" {
+		return nil
+	}
+	return warning(CodeEverySecond, "expression", "The first of six fields is seconds, so * runs 60 times in each matching minute. Use 0 to run once.").
+		over(t).suggest(src.with(map[field]string{secondField: "0"}))
+}
+
+func (src *source) unevenStep(f field) *Diagnostic {
+	item := src.uneven[f]
+	if item == (token{}) {
+		return nil
+	}
+	_, stepText, _ := item.cut("/")
+	step, _ := number(stepText.text)
+	unit := [...]string{"second", "minute", "hour", "day", "month", "day"}[f]
+	cycle := [...]string{"minute", "hour", "day", "month", "year", "week"}[f]
+	d := warning(CodeUnevenStep, "expression", "A step starts again each %s, so %s does not mean every %d %ss.", cycle, item.text, step, unit).over(item)
+	if f == monthField {
+		return d
+	}
+	period := int64(step) * [...]int64{1, minute, hour, day, 0, day}[f]
+	if period <= int64(longestInterval/time.Second) {
+		d.Message += fmt.Sprintf(" For an even pace, use the interval %s.", durationText(period))
+	}
+	// */120 in the minutes is a step of the hours, put in the wrong field.
+	if f <= minuteField && src.tokens[f].text == "*/"+stepText.text && src.tokens[f+1].text == "*" &&
+		step%60 == 0 && (f+1).all().Len()%(step/60) == 0 {
+		d.suggest(src.with(map[field]string{f: "0", f + 1: fmt.Sprintf("*/%d", step/60)}))
+	}
+	return d
+}
+
+func (src *source) eitherDay() *Diagnostic {
+	if !src.restricted(dayOfMonth) || !src.restricted(dayOfWeek) {
+		return nil
+	}
+	d := warning(CodeEitherDay, "expression", "Both day fields are set, so this runs on days that match either one, not only on days that match both.").
+		at(src.tokens[dayOfMonth].start, src.tokens[dayOfWeek].end())
+	// Seven dates with a weekday are the usual try at "the first Tuesday".
+	for k := 1; k <= 4 && src.relative == (relativeDays{}); k++ {
+		if src.sets[dayOfMonth] == SetOf(7*k-6, 7*k) {
+			var items []string
+			for weekday := range src.sets[dayOfWeek].All() {
+				items = append(items, fmt.Sprintf("%s#%d", dayOfWeek.abbreviation(weekday), k))
+			}
+			d.suggest(src.with(map[field]string{dayOfMonth: "*", dayOfWeek: strings.Join(items, ",")}))
+		}
+	}
+	return d
+}
+
+func (src *source) shortMonths() *Diagnostic {
+	item := src.lateDate
+	if item == (token{}) || src.sets[dayOfMonth] == dayOfMonth.all() {
+		return nil
+	}
+	date := (src.sets[dayOfMonth] | src.relative.nearest).Max()
+	var short Set
+	for month := range src.sets[monthField].All() {
+		if monthLength(month, false) < date {
+			short |= 1 << month
+		}
+	}
+	if short == 0 {
+		return nil
+	}
+	message := fmt.Sprintf("There is no %s in %s, so that run is left out.", ordinal(date), listText(short, monthField.name))
+	if strings.Contains(item.text, "-") {
+		message = fmt.Sprintf("%s runs on each of those days that a month has, not only on its last.", item.text)
+	} else if date == 29 {
+		message = "February has a 29th only in leap years, so in other years that run is left out."
+	}
+	return warning(CodeShortMonths, "expression", "%s L is the last day of any month.", message).over(item).suggest(src.withLastDay())
+}
+
+// withLastDay returns the expression with L for its late date, if it has one.
+func (src *source) withLastDay() string {
+	item, whole := src.lateDate, src.tokens[dayOfMonth]
+	if item == (token{}) {
+		return ""
+	}
+	last := "L"
+	if strings.HasSuffix(item.text, "W") {
+		last = "LW"
+	}
+	item.start -= whole.start
+	return src.with(map[field]string{dayOfMonth: splice(whole.text, item, last)})
+}
+
+// clockChanges warns of the first gap and the first repeat that the
+// expression meets in the year after now.
+func (c *cronRule) clockChanges(s *Schedule, now int64) (gap, repeat *Diagnostic) {
+	from, to := max(now+1, s.start), min(now+year, s.end)
+	for e := s.zone.era(from - 1); e.end < to; {
+		at, before := e.end, e.offset
+		e = s.zone.era(at)
+		wall, met := c.firstWall(s.window, at+min(before, e.offset), at+max(before, e.offset))
+		switch {
+		case met && e.offset > before && gap == nil:
+			outcome := "That run moves to " + clockText(mod(at+e.offset, day)) + "; set dst.gap to skip to drop it."
+			if c.skipGap || !c.shifted(s.window, e) {
+				outcome = "That run is dropped."
+			}
+			gap = c.source.overHours(warning(CodeDSTGap, "expression", "There is no %s on %s in %s, because the clocks go forward. %s",
+				clockText(mod(wall, day)), dateText(calendarOf(wall)), s.zone.location, outcome))
+		case met && e.offset < before && repeat == nil:
+			outcome := "Only the first runs; set dst.repeat to twice to run both."
+			if c.repeatTwice {
+				outcome = "Both run."
+			}
+			repeat = c.source.overHours(repeatWarning("expression", s, wall, outcome))
+		}
+	}
+	return gap, repeat
+}
+
+func (src *source) overHours(d *Diagnostic) *Diagnostic {
+	if src.macro != (token{}) {
+		return d.over(src.macro)
+	}
+	return d.over(src.tokens[hourField])
+}
+
+// repeated warns of a local time that the clock shows twice.
+func (o once) repeated(s *Schedule) *Diagnostic {
+	e := s.zone.era(int64(o))
+	wall := int64(o) + e.offset
+	if s.timing.ScheduledFor == nil || e.end > int64(o)+day || wall < e.end+s.zone.era(e.end).offset {
+		return nil
+	}
+	return repeatWarning("scheduled_for.time", s, wall, "This is the first; use run_at for the second.")
+}
+
+func repeatWarning(field string, s *Schedule, wall int64, outcome string) *Diagnostic {
+	return warning(CodeDSTRepeat, field, "%s comes twice on %s in %s, because the clocks go back. %s",
+		clockText(mod(wall, day)), dateText(calendarOf(wall)), s.zone.location, outcome)
+}
