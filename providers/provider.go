@@ -112,3 +112,17 @@ var (
 	// again.
 	ErrUnavailable = errors.New("the callback cannot be verified now")
 )
+
+// ConfigError is a mistake in one field of a provider's configuration.
+type ConfigError struct {
+	// Field is the field's name in the provider's Config.
+	Field string
+
+	// Problem continues a sentence that starts with the setting's name, and
+	// ends with the cure.
+	Problem string
+}
+
+func (e *ConfigError) Error() string {
+	return e.Field + " " + e.Problem
+}
