@@ -14,7 +14,9 @@ import (
 )
 
 // commands lists the subcommands. Each has a file of its own.
-type commands struct{}
+type commands struct {
+	Invoke invokeCommand `cmd:"" help:"Deliver a Kubernetes timer's tick. Each CronJob runs this."`
+}
 
 // terminal is where a command reads and writes.
 type terminal struct {
