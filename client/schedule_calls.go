@@ -6,7 +6,15 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/cronbridge/cronbridge/translate"
 )
+
+// Validate judges a timing for every backend. One that is not sound is no
+// error: the report says what is wrong. [translate.Validate] does the same with no server.
+func (c *Client) Validate(ctx context.Context, v Validation) (translate.Report, error) {
+	return call[translate.Report](ctx, c, request{method: http.MethodPost, path: "/v1/validate", body: v})
+}
 
 // Put creates a schedule or replaces its definition. Saving the same Spec again changes nothing.
 func (c *Client) Put(ctx context.Context, id string, spec Spec) (Schedule, error) {
