@@ -23,11 +23,15 @@ func (f *serverFlags) connectWith(variable string, options ...client.Option) (*c
 		return nil, err
 	}
 	if tokens == nil {
-		return nil, fmt.Errorf("set %[1]s or %[1]s_FILE: a server on SQLite keeps the secrets that it made beside its database, in cronbridge.db.secrets by default", variable)
+		return nil, missingSecret(variable)
 	}
 	api, err := client.New(f.URL, tokens[0], options...)
 	if err != nil {
 		return nil, fmt.Errorf("--url or CRONBRIDGE_URL: %w", err)
 	}
 	return api, nil
+}
+
+func missingSecret(variable string) error {
+	return fmt.Errorf("set %[1]s or %[1]s_FILE: a server on SQLite keeps the secrets that it made beside its database, by default in cronbridge.db.secrets", variable)
 }

@@ -16,6 +16,20 @@ import (
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
 	Invoke invokeCommand `cmd:"" help:"Deliver a Kubernetes timer's tick. Each CronJob runs this."`
+
+	Validate validateCommand `cmd:"" help:"Check a schedule, and show it on each backend."`
+	Listen   listenCommand   `cmd:"" help:"Receive webhooks, verify them and print them."`
+
+	Export  exportCommand  `cmd:"" group:"Schedules:" help:"Write schedules as a file that apply reads."`
+	List    listCommand    `cmd:"" group:"Schedules:" help:"List schedules."`
+	Get     getCommand     `cmd:"" group:"Schedules:" help:"Show a schedule."`
+	Pause   pauseCommand   `cmd:"" group:"Schedules:" help:"Pause schedules, or a group."`
+	Resume  resumeCommand  `cmd:"" group:"Schedules:" help:"Resume schedules, or a group."`
+	Delete  deleteCommand  `cmd:"" group:"Schedules:" help:"Delete schedules, or a group."`
+	Sync    syncCommand    `cmd:"" group:"Schedules:" help:"Take schedules from a workflow hub."`
+	Runs    runsCommand    `cmd:"" group:"Runs:" help:"List runs, newest first, or follow them."`
+	Run     runCommand     `cmd:"" group:"Runs:" help:"Run a schedule now."`
+	Explain explainCommand `cmd:"" group:"Runs:" help:"Say why a schedule did or did not run at some time."`
 }
 
 // terminal is where a command reads and writes.
@@ -49,12 +63,12 @@ func run(ctx context.Context, args []string, term *terminal) int {
 	)
 	command, err := parser.Parse(args)
 	if err != nil {
-		fmt.Fprintf(term.err, "cronbridge: %v (see --help)\n", err)
+		newScreen(term.err).failure(fmt.Errorf("%w (see --help)", err))
 		return 2
 	}
 	if err := command.Run(); err != nil {
 		if !errors.Is(err, errReported) {
-			fmt.Fprintf(term.err, "cronbridge: %v\n", err)
+			newScreen(term.err).failure(err)
 		}
 		return 1
 	}
