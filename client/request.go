@@ -83,9 +83,15 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 		return nil, err
 	}
 	var body []byte
-	req.SetResponseHandler(func(resp *http.Response) (err error) { // so that an answer that breaks off is asked for again
-		body, err = io.ReadAll(resp.Body)
-		return err
+	var refusal *Problem
+	req.SetResponseHandler(func(resp *http.Response) (err error) { // an error here earns another attempt
+		if body, err = io.ReadAll(resp.Body); err != nil || resp.StatusCode < http.StatusMultipleChoices {
+			return err
+		}
+		if refusal = c.problem(resp, body); refusal.Code == CodeKeyInFlight {
+			return refusal // an earlier attempt is still at work, and the next will get its answer
+		}
+		return nil
 	})
 	retrier := retryablehttp.Client{
 		HTTPClient:   c.http,
@@ -93,12 +99,16 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 		RetryWaitMin: 200 * time.Millisecond,
 		RetryWaitMax: 5 * time.Second,
 		CheckRetry:   r.mayRetry,
+		PrepareRetry: func(*http.Request) error { refusal = nil; return nil },
 		Backoff:      backoff,
 		ErrorHandler: retryablehttp.PassthroughErrorHandler,
 	}
 	resp, err := retrier.Do(req)
 	if resp != nil {
 		defer resp.Body.Close()
+	}
+	if refusal != nil {
+		return nil, refusal
 	}
 	if err != nil {
 		if failure, ok := errors.AsType[*url.Error](err); ok {
@@ -109,9 +119,7 @@ func (c *Client) send(ctx context.Context, r request) ([]byte, error) {
 	if resp.StatusCode < http.StatusMultipleChoices {
 		return body, nil
 	}
-	if body == nil { // the retries ran out, and the handler was not called
-		body, _ = io.ReadAll(resp.Body)
-	}
+	body, _ = io.ReadAll(resp.Body) // the retries ran out, so the handler was not called
 	return nil, c.problem(resp, body)
 }
 
