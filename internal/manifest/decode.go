@@ -138,7 +138,7 @@ func (d *decoder) fill(v reflect.Value, node *yaml.Node, at place) error {
 		v.SetString(text)
 		return nil
 	}
-	n, err := strconv.ParseInt(strings.TrimSpace(text), 10, 32)
+	n, err := strconv.ParseInt(strings.TrimSuffix(strings.TrimSpace(text), ".0"), 10, 32)
 	if err != nil {
 		return faultAt(node.Line, "%s must be a whole number, such as 3", at)
 	}

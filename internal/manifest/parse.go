@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,7 +25,7 @@ func parse(name string, text []byte) ([]*yaml.Node, error) {
 		return []*yaml.Node{root}, err
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok && strings.HasSuffix(strings.ToLower(name), ".json") && len(bytes.TrimSpace(text)) > 0 {
-		return nil, faultAt(1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")), "this is not valid JSON: %v", err)
+		return nil, faultAt(1+bytes.Count(text[:max(syntax.Offset-1, 0)], []byte("\n")), "this is not valid JSON (%v): for comments and trailing commas, name the file .yaml and start each comment with #", err)
 	}
 	var documents []*yaml.Node
 	for parser := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -62,13 +63,15 @@ func explainSyntax(text []byte, err error) error {
 	}
 	cause := strings.TrimPrefix(err.Error(), match[0])
 	cure := `check the indentation, and quote any value that has ": " in it or starts with punctuation`
-	if bytes.Contains(text, []byte("\n\t")) {
+	switch {
+	case strings.HasPrefix(cause, "unknown anchor"):
+		return fmt.Errorf("%s: define it further up, or quote a value that starts with *", cause)
+	case bytes.Contains(text, []byte("\n\t")):
 		cure = "indent with spaces, not tabs"
+	case bytes.ContainsRune(text, '\u00a0'):
+		cure = "the file has no-break spaces, as text from a web page does: replace them with spaces"
 	}
-	if match[1] == "" {
-		return fmt.Errorf("this is not valid YAML (%s): %s", cause, cure)
-	}
-	return fmt.Errorf("line %s: the YAML from here on is not valid (%s): %s", match[1], cause, cure)
+	return fmt.Errorf("line %s: the YAML from here on is not valid (%s): %s", cmp.Or(match[1], "1"), cause, cure)
 }
 
 // payloadDepth is how many objects of a file enclose a payload: the set, its schedules, and one of them.
