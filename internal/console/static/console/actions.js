@@ -1,0 +1,76 @@
+// What can be done to a schedule from its page.
+
+import { button, field } from "../shared/controls.js";
+import { h } from "../shared/dom.js";
+import { deleteSchedule, startRun, switchSchedule } from "./api.js";
+import { ask, attempt, toast } from "./feedback.js";
+import { indented, payloadFault } from "./json.js";
+import { scheduleLink } from "./routes.js";
+
+/** @import {Schedule} from "./types.js" */
+
+const nameKey = "cronbridge.started-by";
+
+/**
+ * @param {Schedule} schedule
+ * @param {string} payload
+ * @param {() => void} changed
+ */
+export function scheduleActions(schedule, payload, changed) {
+  const { id, state } = schedule;
+  const stopped = state === "paused" || state === "disabled";
+  /** @param {string} label @param {boolean} dry */
+  const runButton = (label, dry) => button(label, () => runNow(schedule, payload, dry).then(changed),
+    { class: !dry && "primary", disabled: stopped, title: stopped && `A ${state} schedule cannot be run`, "data-key": label });
+  return [
+    runButton("Run now", false),
+    runButton("Dry run", true),
+    state === "active" && button("Pause", () => attempt(switchSchedule(id, "pause"), `Paused ${id}.`).then(changed), { "data-key": "switch" }),
+    state === "paused" && button("Resume", () => attempt(switchSchedule(id, "resume"), `Resumed ${id}.`).then(changed), { "data-key": "switch" }),
+    h("a", { class: "button", href: scheduleLink(id, "edit"), "data-key": "edit" }, "Edit"),
+    button("Delete", () => remove(schedule), { class: "danger", "data-key": "delete" }),
+  ];
+}
+
+/**
+ * @param {Schedule} schedule
+ * @param {string} payload
+ * @param {boolean} dry
+ */
+async function runNow({ id, target }, payload, dry) {
+  const name = h("input", { id: "started-by", value: localStorage.getItem(nameKey), placeholder: "console", autocomplete: "name" });
+  const text = h("textarea", { class: "mono", rows: 6, spellcheck: "false", "aria-label": "Payload" }, indented(payload));
+  // One key for the dialog, so that pressing again after a lost reply cannot start a second run.
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const started = await ask({
+    title: dry ? `Dry run ${id}` : `Run ${id} now`,
+    verb: dry ? "Start the dry run" : "Start the run",
+    body: [
+      h("p", {}, "This calls ", h("code", {}, target.url), dry ? " with dry_run set to true. It is up to the target to honour that." : ". The scheduled runs are not affected."),
+      field("Your name", name, "It is recorded with the run."),
+      h("details", {}, h("summary", {}, "Payload for this run"), h("div", { class: "field" }, text)),
+    ],
+    async act() {
+      const fault = payloadFault(text.value);
+      if (fault) throw new Error(fault);
+      localStorage.setItem(nameKey, name.value.trim());
+      const override = text.value === text.defaultValue ? "" : text.value.trim() || "{}";
+      await startRun(id, { dry_run: dry, started_by: name.value.trim() || "console" }, override, key);
+    },
+  });
+  if (started) toast(dry ? "Started a dry run." : "Started a run.");
+}
+
+/** @param {Schedule} schedule */
+async function remove({ id, group }) {
+  const deleted = await ask({
+    title: `Delete ${id}?`,
+    verb: "Delete",
+    danger: true,
+    body: h("p", {}, "It will not run again, and this cannot be undone. Its past runs stay in the history.", group && ` The next deploy of ${group} may bring it back.`),
+    act: () => deleteSchedule(id),
+  });
+  if (!deleted) return;
+  toast(`Deleted ${id}.`);
+  location.hash = "#/schedules";
+}

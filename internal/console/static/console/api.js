@@ -1,0 +1,122 @@
+// The console's calls to the server. Paths are relative, so it works under a proxy's prefix too.
+
+import { member, withPayload } from "./json.js";
+import { signOut, token } from "./session.js";
+
+/** @import {Diagnostic, Problem, Report, Validation} from "../shared/types.js" */
+/** @import {Explanation, Overview, Run, RunPage, Schedule, SchedulePage, Spec} from "./types.js" */
+
+/** A refusal by the server or, with status 0, no answer at all. */
+export class ApiError extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   * @param {Diagnostic[]} [diagnostics]
+   */
+  constructor(status, message, diagnostics = []) {
+    super(message);
+    this.status = status;
+    this.diagnostics = diagnostics;
+  }
+}
+
+/**
+ * @typedef {object} Options
+ * @property {Record<string, string | undefined>} [query]
+ * @property {string} [body]
+ * @property {Record<string, string>} [headers]
+ * @property {AbortSignal} [signal]
+ * @property {string} [bearer] a token to try, in place of the session's
+ */
+
+const patience = 30_000;
+
+/**
+ * @param {string} method
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<string>} the reply's body
+ */
+async function send(method, path, { query = {}, body, headers, signal, bearer } = {}) {
+  const url = new URL(`v1/${path}`, document.baseURI);
+  for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+  const response = await fetch(url, {
+    method, body, cache: "no-store",
+    signal: AbortSignal.any([AbortSignal.timeout(patience), ...(signal ? [signal] : [])]),
+    headers: { Authorization: `Bearer ${bearer ?? token()}`, ...(body && { "Content-Type": "application/json" }), ...headers },
+  }).catch(() => {
+    throw new ApiError(0, "The server did not answer. Check that cronbridge is running, and your connection.");
+  });
+  if (response.ok) return response.text();
+  if (response.status === 401 && !bearer) signOut();
+  /** @type {Partial<Problem>} */
+  const problem = await response.json().catch(() => ({}));
+  throw new ApiError(response.status, problem.detail ?? `The server answered ${response.status}.`, problem.diagnostics);
+}
+
+/**
+ * @template Reply
+ * @param {string} method
+ * @param {string} path
+ * @param {Options} [options]
+ * @returns {Promise<Reply>}
+ */
+async function call(method, path, options) {
+  return JSON.parse(await send(method, path, options));
+}
+
+/** @param {string} id */
+const schedulePath = (id) => `schedules/${encodeURIComponent(id)}`;
+
+/** @param {string} bearer */
+export const tryToken = (bearer) => send("GET", "schedules", { query: { limit: "1" }, bearer });
+
+/** @type {(validation: Validation, signal: AbortSignal) => Promise<Report>} */
+export const validate = (validation, signal) => call("POST", "validate", { body: JSON.stringify(validation), signal });
+
+/** @type {(range: string, signal: AbortSignal) => Promise<Overview>} */
+export const getOverview = (range, signal) => call("GET", "overview", { query: { range }, signal });
+
+/** @type {(query: Options["query"], signal: AbortSignal) => Promise<SchedulePage>} */
+export const listSchedules = (query, signal) => call("GET", "schedules", { query, signal });
+
+/**
+ * @param {string} id
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<{schedule: Schedule, payload: string}>}
+ */
+export async function getSchedule(id, signal) {
+  const text = await send("GET", schedulePath(id), { signal });
+  const { payload: _, ...schedule } = JSON.parse(text);
+  return { schedule, payload: member(text, "payload") };
+}
+
+/**
+ * @param {string} id
+ * @param {Spec} spec
+ * @param {string} payload
+ * @param {number} [revision] the one being replaced. With none, the schedule must be new.
+ * @returns {Promise<Schedule>}
+ */
+export function saveSchedule(id, spec, payload, revision) {
+  return call("PUT", schedulePath(id), { body: withPayload(spec, payload), headers: revision ? { "If-Match": `"${revision}"` } : { "If-None-Match": "*" } });
+}
+
+/** @param {string} id */
+export const deleteSchedule = (id) => send("DELETE", schedulePath(id));
+
+/** @type {(id: string, verb: "pause" | "resume") => Promise<Schedule>} */
+export const switchSchedule = (id, verb) => call("POST", `${schedulePath(id)}/${verb}`);
+
+/** @type {(id: string, at: string, signal: AbortSignal) => Promise<Explanation>} */
+export const explain = (id, at, signal) => call("GET", `${schedulePath(id)}/explain`, { query: { at }, signal });
+
+/** @type {(id: string, run: {dry_run: boolean, started_by: string}, payload: string, key: string) => Promise<Run>} */
+export const startRun = (id, run, payload, key) =>
+  call("POST", `${schedulePath(id)}/runs`, { body: withPayload(run, payload), headers: { "Idempotency-Key": key } });
+
+/** @type {(id: string, query: Options["query"], signal: AbortSignal) => Promise<RunPage>} With no id, every schedule's. */
+export const listRuns = (id, query, signal) => call("GET", id ? `${schedulePath(id)}/runs` : "runs", { query, signal });
+
+/** @type {(id: string, verb: "cancel" | "retry") => Promise<Run>} */
+export const actOnRun = (id, verb) => call("POST", `runs/${encodeURIComponent(id)}/${verb}`);
