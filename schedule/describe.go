@@ -21,10 +21,10 @@ func (s *Schedule) Describe() string {
 	}
 	text += s.window.describe()
 	if s.timing.StartAt != "" {
-		text += ", not before " + s.momentText(s.start)
+		text += ", not before " + s.boundText(s.start)
 	}
 	if s.timing.EndAt != "" {
-		text += ", until " + s.momentText(s.end)
+		text += ", until " + s.boundText(s.end)
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
 }
@@ -45,7 +45,22 @@ func (c *cronRule) describe() string {
 	if head, ok := strings.CutSuffix(days, "the month"); ok && strings.Count(days, "the month") == 1 && !strings.Contains(days, ", and") {
 		return times + head + months
 	}
-	return times + days + ", in " + months
+	if strings.HasPrefix(days, ",") || strings.Contains(days, "the month") {
+		days += ","
+	}
+	if start := runStart(c.Months>>1, 12); start >= 0 && c.Months.Len() > 2 {
+		return fmt.Sprintf("%s%s from %s to %s", times, days, time.Month(start+1), time.Month((start+c.Months.Len()-1)%12+1))
+	}
+	return times + days + " in " + months
+}
+
+// runStart returns where values begin if, taken round a circle of the numbers
+// below size, they are one run with two ends. Otherwise it returns -1.
+func runStart(values Set, size int) int {
+	if starts := values &^ (values<<1 | values>>(size-1)); starts.Len() == 1 {
+		return starts.Min()
+	}
+	return -1
 }
 
 // describeTimes also reports whether its answer is a list of times of day.
@@ -64,7 +79,7 @@ func (c *Cron) describeTimes() (string, bool) {
 		return "at " + joinAnd(list), true
 	}
 	first, last := c.firstTime(0), c.lastTime(day)
-	if c.Minutes.Len() == 1 && (c.Hours != hourField.all() || first == 0) {
+	if c.Minutes.Len() == 1 && (c.Hours != hourField.all() || first < minute) {
 		if first == 0 && c.Hours.Len()*step == 24 {
 			return everyText(int64(step) * hour), false
 		}
@@ -83,7 +98,7 @@ func (c *Cron) describeSeconds() string {
 	case c.Minutes == minuteField.all():
 		return text + c.describeHours()
 	case c.Hours.Len() == 1 && c.Minutes == SetOf(c.Minutes.Min(), c.Minutes.Max()):
-		return text + " from " + clockText(c.firstTime(0)) + " to " + clockText(c.lastTime(day))
+		return text + " from " + calendarOf(c.firstTime(0)).Format(time.TimeOnly) + " to " + calendarOf(c.lastTime(day)).Format(time.TimeOnly)
 	}
 	return text + " during " + plural(c.Minutes.Len(), "minute") + " " + listText(c.Minutes, strconv.Itoa) + " of the hour" + c.describeHours()
 }
@@ -115,6 +130,9 @@ func (c *Cron) describeHours() string {
 	if n := len(runs) - 1; c.Hours.Has(0) && c.Hours.Has(23) { // one run, over midnight
 		runs[n][1] = runs[0][1]
 		runs = runs[1:]
+	}
+	if step, ok := c.Hours.Step(); ok && len(runs) > 3 {
+		return " during every " + ordinal(step) + " hour from " + clockText(c.firstTime(0)) + " to " + clockText(c.lastTime(day))
 	}
 	if len(runs) > 3 {
 		return ", in the hours starting at " + listText(c.Hours, func(h int) string { return clockText(int64(h) * hour) })
@@ -150,16 +168,23 @@ func (src *source) describeDays() string {
 	if len(monthly) > 0 {
 		text = " on " + joinAnd(monthly) + " of the month"
 	}
-	switch names := weekdaysText(weekdays); {
+	switch {
 	case weekdays == 0:
 		return text
 	case text != "":
-		return text + ", and every " + names
-	case strings.Contains(names, " to "):
-		return ", " + names
+		return text + ", and every " + weekdaysText(weekdays)
 	default:
-		return " on " + strings.ReplaceAll(names, "day", "days")
+		return onWeekdays(weekdays)
 	}
+}
+
+// onWeekdays returns ", Monday to Friday" or " on Mondays and Fridays".
+func onWeekdays(days Set) string {
+	names := weekdaysText(days)
+	if strings.Contains(names, " to ") {
+		return ", " + names
+	}
+	return " on " + strings.ReplaceAll(names, "day", "days")
 }
 
 func (r *relativeDays) describe() []string {
@@ -188,24 +213,24 @@ func (r *relativeDays) describe() []string {
 }
 
 func (w window) describe() string {
+	if w == alwaysOpen() {
+		return ""
+	}
 	text := ""
 	if w.from != 0 || w.to != day {
 		text = " between " + clockText(w.from) + " and " + clockText((w.to-1)%day+1)
 	}
 	if w.days != everyWeekday {
-		text += " on " + weekdaysText(w.days)
+		text += onWeekdays(w.days)
 	}
-	if text == "" {
-		return ""
-	}
-	return ", only" + text
+	return ", only" + strings.TrimPrefix(text, ",")
 }
 
 // weekdaysText lists weekdays from Monday, unless they are one run over the weekend.
 func weekdaysText(days Set) string {
-	start := 1
-	if starts := days &^ (days<<1 | days>>6); starts.Len() == 1 {
-		start = starts.Min()
+	start := runStart(days, 7)
+	if start < 0 {
+		start = int(time.Monday)
 	}
 	return listText((days|days<<7)>>start&everyWeekday, func(n int) string { return dayOfWeek.name((n + start) % 7) })
 }
@@ -268,6 +293,11 @@ func ordinal(n int) string {
 
 func dateText(t time.Time) string {
 	return t.Format("2 January 2006")
+}
+
+// boundText is momentText, with the time left out at the start of a day.
+func (s *Schedule) boundText(at int64) string {
+	return strings.TrimSuffix(s.momentText(at), " at 00:00")
 }
 
 // momentText writes an instant as "15 August 2027 at 09:30", in the schedule's zone.

@@ -120,7 +120,10 @@ func spacedList(words []token) *Diagnostic {
 	return refusal(CodeSyntax, "expression", "A space ends a field, so a list or range cannot have one inside it.").suggest(closed)
 }
 
-var pathPattern = regexp.MustCompile(`^(?:[.~$#].|/[A-Za-z]|[\w-]+\.[a-z])`)
+var (
+	pathPattern    = regexp.MustCompile(`^(?:[.~$#].|/[A-Za-z]|[\w-]+\.[a-z])`)
+	commandPattern = regexp.MustCompile(`^[A-Za-z(][\w=/-]+ `)
+)
 
 // crontabLine recognises an expression that is followed by a command or a comment.
 func crontabLine(words []token) *Diagnostic {
@@ -128,12 +131,10 @@ func crontabLine(words []token) *Diagnostic {
 		if len(words) <= n || !parses(joinWords(words[:n])) {
 			continue
 		}
-		// A mistyped weekday or a year must not pass for a command, or the
-		// suggestion would mean something else.
+		// A mistyped last field must not pass for a command, or the suggestion
+		// would mean something else. So one word alone has to look like a path.
 		rest := joinWords(words[n:])
-		first := rest[0] | 0x20
-		isWord := 'a' <= first && first <= 'z' && !strings.ContainsAny(words[n].text, ",#") && !resemblesWeekday(words[n].text)
-		if n == 1 || pathPattern.MatchString(rest) || isWord && len(words) > n+1 && !strings.ContainsAny(words[n+1].text[:1], "*?0123456789") {
+		if n == 1 || pathPattern.MatchString(rest) || len(words) > n+1 && commandPattern.MatchString(rest) && !resemblesWeekday(words[n].text) {
 			return refusal(CodeSyntax, "expression", "%s looks like the rest of a crontab line. Give only the schedule: what runs is the target.", quote(rest)).
 				at(words[n].start, words[len(words)-1].end()).suggest(joinWords(words[:n]))
 		}
@@ -143,7 +144,7 @@ func crontabLine(words []token) *Diagnostic {
 }
 
 func resemblesWeekday(text string) bool {
-	return slices.ContainsFunc(strings.Fields("MO TU WE TH FR SA SU"), func(start string) bool { return strings.HasPrefix(plainText(text), start) })
+	return slices.ContainsFunc(strings.Fields("MON TUE WED THU FRI SAT SUN"), func(start string) bool { return strings.HasPrefix(plainText(text), start) })
 }
 
 // withYear recognises Quartz's seven fields, and AWS's six by where their

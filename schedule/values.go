@@ -32,6 +32,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		var amount, unit string
 		amount, rest = cutWhile(rest, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
 		unit, rest = cutWhile(rest, unicode.IsLetter)
+		rest = strings.TrimPrefix(strings.TrimPrefix(rest, ", "), "and ")
 		symbol, scale := durationUnit(strings.ToLower(unit))
 		part, err := time.ParseDuration(amount + symbol)
 		switch {
@@ -42,7 +43,7 @@ func ParseDuration(text string) (time.Duration, error) {
 		case unit == "M":
 			return refuse("could mean minutes or months")
 		case scale == 0:
-			return refuse("has the unit " + quote(unit) + ", which is not a fixed length of time")
+			return refuse("has the unit " + quote(unit) + ", which is unknown or has no fixed length")
 		case err != nil || part > (math.MaxInt64-total)/scale:
 			return refuse("is too long")
 		}

@@ -147,8 +147,10 @@ func (r relativeDay) in(s shape) set {
 	return 0
 }
 
-// relatives returns a few relative days that account for exactly the rest, if there are such.
-func (d *days) relatives() ([]relativeDay, bool) {
+// takeRelatives returns a few relative days that account for exactly the rest,
+// if there are such, and gives up the dates that they make needless: the 31st
+// is always a last day.
+func (d *days) takeRelatives() ([]relativeDay, bool) {
 	candidates := []relativeDay{{kind: lastDay}}
 	for weekday := range 7 {
 		candidates = append(candidates, relativeDay{kind: lastWeekday, weekday: weekday})
@@ -169,7 +171,19 @@ func (d *days) relatives() ([]relativeDay, bool) {
 			}
 		}
 	}
-	return found, left.plain() && len(found) <= mostTimers
+	if !left.plain() || len(found) > mostTimers {
+		return nil, false
+	}
+	var needed set
+	for _, s := range d.shapes {
+		uncovered := s.selected &^ s.datesOf(d.weekdays)
+		for _, r := range found {
+			uncovered &^= r.in(s)
+		}
+		needed |= uncovered
+	}
+	d.dates &= needed
+	return found, true
 }
 
 // wants reports whether r is always a selected day, and sometimes one of the rest.

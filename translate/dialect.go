@@ -71,10 +71,9 @@ func (d dialect) cronGrids(s *schedule.Schedule, c *schedule.Cron) ([]grid, bool
 	if !selected.plain() {
 		exact = false
 		if d.relativeDays {
-			relatives, exact = selected.relatives()
+			relatives, exact = selected.takeRelatives()
 		}
 		if !exact {
-			relatives = nil
 			selected.widen()
 		}
 	}

@@ -14,9 +14,9 @@ func kubernetesTimers(s *schedule.Schedule, now time.Time) ([]Timer, bool) {
 // robfigStumbles reports whether a clock change upsets robfig/cron, which the
 // CronJob controller uses. It searches by stepping from midnight to midnight and
 // from hour to hour, so a change that touches midnight or is not from one whole
-// hour to another makes it lose ticks, sometimes weeks later.
+// hour to the next makes it lose ticks, sometimes weeks later.
 func robfigStumbles(c schedule.ClockChange) bool {
 	from := mod(c.At.Add(c.Before).Unix(), day)
 	to := from + int64((c.After-c.Before)/time.Second)
-	return from%hour != 0 || to%hour != 0 || min(from, to) <= 0 || max(from, to) >= day
+	return from%hour != 0 || (c.After-c.Before).Abs() != time.Hour || min(from, to) <= 0 || max(from, to) >= day
 }
