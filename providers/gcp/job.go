@@ -12,6 +12,7 @@ import (
 
 	"github.com/cronbridge/cronbridge/providers"
 	"github.com/cronbridge/cronbridge/providers/internal/wire"
+	"github.com/cronbridge/cronbridge/schedule"
 )
 
 // attemptDeadline is the shortest that Cloud Scheduler allows.
@@ -25,7 +26,7 @@ func (p *Provider) job(t providers.Timer) *schedulerpb.Job {
 		Schedule:        t.Expression,
 		TimeZone:        t.Timezone,
 		AttemptDeadline: durationpb.New(attemptDeadline),
-		RetryConfig:     retriesWithin(t.MinGap()),
+		RetryConfig:     retriesWithin(smallestGap(t)),
 		Target: &schedulerpb.Job_HttpTarget{HttpTarget: &schedulerpb.HttpTarget{
 			Uri:        p.endpoint,
 			HttpMethod: schedulerpb.HttpMethod_POST,
@@ -37,6 +38,17 @@ func (p *Provider) job(t providers.Timer) *schedulerpb.Job {
 			}},
 		}},
 	}
+}
+
+// smallestGap is a lower bound on the time between two of t's ticks. It counts
+// every hour as ticking, since a clock change can bring two hours together.
+func smallestGap(t providers.Timer) time.Duration {
+	minutes, _, _ := strings.Cut(t.Expression, " ")
+	if hourly, _ := schedule.Parse(schedule.Timing{Expression: minutes + " * * * *"}, schedule.Defaults{}); hourly != nil {
+		gap, _ := hourly.MinGap()
+		return gap
+	}
+	return t.MinGap()
 }
 
 // retriesWithin returns the longest chain of retries that ends within nine

@@ -88,3 +88,17 @@ func TestMissingCredentialsFailTheCallNotTheStart(t *testing.T) {
 		t.Errorf("Read gives %v, want the cure for credentials", err)
 	}
 }
+
+func TestSmallestGap(t *testing.T) {
+	for expression, want := range map[string]time.Duration{
+		"* * * * *":       time.Minute,
+		"*/15 9-17 * * *": 15 * time.Minute,
+		"0 9 * * *":       time.Hour,
+		"5,50 1,3 * * *":  15 * time.Minute, // from 01:50 to 03:05, on the night that has no 02:00
+		"nonsense":        time.Minute,
+	} {
+		if got := smallestGap(timer(expression)); got != want {
+			t.Errorf("smallestGap(%q) = %v, want %v", expression, got, want)
+		}
+	}
+}
