@@ -20,6 +20,7 @@ type commands struct {
 	Validate validateCommand `cmd:"" help:"Check a schedule, and show it on each backend."`
 	Listen   listenCommand   `cmd:"" help:"Receive webhooks, verify them and print them."`
 
+	Apply   applyCommand   `cmd:"" group:"Schedules:" help:"Make the server's schedules match a file."`
 	Export  exportCommand  `cmd:"" group:"Schedules:" help:"Write schedules as a file that apply reads."`
 	List    listCommand    `cmd:"" group:"Schedules:" help:"List schedules."`
 	Get     getCommand     `cmd:"" group:"Schedules:" help:"Show a schedule."`

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/schedule"
 )
+
+const maxConfigurationBytes = 1 << 20
 
 // sink is an item of the hub's listing of configurations.
 type sink struct {
@@ -113,6 +116,10 @@ func (s sink) configuration() (*configuration, error) {
 	}
 	if json.Unmarshal(s.Config, &wrapper) != nil {
 		return nil, errors.New("its configuration is not base64: save the event again in the hub")
+	}
+	// Either would have the server refuse the whole deploy, without naming the event.
+	if len(wrapper.Base64) > maxConfigurationBytes || !utf8.Valid(wrapper.Base64) {
+		return nil, errors.New("its configuration is over the limit of 1 MiB, or is not UTF-8: edit the event in the hub")
 	}
 	var config configuration
 	err := json.Unmarshal(wrapper.Base64, &config)

@@ -54,9 +54,9 @@ func read(t rapid.TB, text string) []manifest.Set {
 	return sets
 }
 
-func expectSets(t rapid.TB, got, want []manifest.Set) {
+func expectSets(t rapid.TB, got, want []manifest.Set, options ...cmp.Option) {
 	t.Helper()
-	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(manifest.Set{})); diff != "" {
+	if diff := cmp.Diff(want, got, cmpopts.IgnoreUnexported(manifest.Set{}), cmp.Options(options)); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
@@ -192,8 +192,31 @@ func TestWhatIsWrittenIsReadBack(t *testing.T) {
 		if err := manifest.Write(&file, sets); err != nil {
 			t.Fatal(err)
 		}
-		expectSets(t, read(t, file.String()), sets)
+		expectSets(t, read(t, file.String()), sets, cmp.Transformer("tokens", tokens))
 	})
+}
+
+// tokens is a payload's keys and values in order, however they were escaped.
+func tokens(payload json.RawMessage) (all []json.Token) {
+	decoder := json.NewDecoder(bytes.NewReader(payload))
+	decoder.UseNumber()
+	for token, err := decoder.Token(); err == nil; token, err = decoder.Token() {
+		all = append(all, token)
+	}
+	return all
+}
+
+func TestAPayloadIsWrittenAsYAMLWhereThatLosesNothing(t *testing.T) {
+	for payload, want := range map[string]string{
+		`{"u":"a\u0026b","on":"NO","n":1.0}`: "payload:\n      u: \"a&b\"\n      \"on\": \"NO\"\n      \"n\": 1.0\n",
+		`{"half":"\ud800"}`:                  `payload: !json '{"half":"\ud800"}'`,
+	} {
+		var file bytes.Buffer
+		err := manifest.Write(&file, []manifest.Set{{Schedules: map[string]client.Spec{"a": {Payload: json.RawMessage(payload)}}}})
+		if err != nil || !strings.Contains(file.String(), want) {
+			t.Errorf("%s was written as\n%s%v", payload, &file, err)
+		}
+	}
 }
 
 func BenchmarkRead(b *testing.B) {

@@ -7,12 +7,13 @@ import (
 	"io"
 	"regexp"
 	"slices"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 // Write writes sets as YAML documents, from which [Read] gets the same
-// schedules, and the same payloads byte for byte, white space aside.
+// schedules, with the same values in their payloads.
 func Write(w io.Writer, sets []Set) error {
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
@@ -59,14 +60,15 @@ func tidy(node *yaml.Node) {
 }
 
 // unfold turns a payload's JSON text into YAML, unless it would not come back
-// the same: YAML cannot keep a repeated key, or how a character was escaped.
+// the same: YAML cannot keep a repeated key, or half a surrogate pair,
+// which decodes to U+FFFD.
 func unfold(payload *yaml.Node) {
 	tree, err := newJSONTree([]byte(payload.Value), 0).next(0)
 	if err != nil {
 		return
 	}
 	d := decoder{budget: maxBytes}
-	if again, err := d.payload(tree); err == nil && string(again) == payload.Value {
+	if again, err := d.payload(tree); err == nil && !bytes.ContainsRune(again, utf8.RuneError) {
 		*payload = *tree
 	}
 }
