@@ -72,22 +72,36 @@ func (src *source) parse(text string) *Diagnostic {
 	}
 	src.text = text
 	words := split(make([]token, 0, 8), text)
-	prefix := ""
 	if len(words) > 0 {
 		if key, name, ok := words[0].cut("="); ok && (strings.EqualFold(key.text, "CRON_TZ") || strings.EqualFold(key.text, "TZ")) {
-			src.zone, prefix, words = name, words[0].text+" ", words[1:]
+			src.zone, words = name, words[1:]
 		}
 	}
 	d := src.parseWords(words)
 	if d == nil {
 		return nil
 	}
-	if d = explain(words, d); d.Suggestion != "" {
-		if d.suggest(prefix + d.Suggestion); !parses(d.Suggestion[len(prefix):]) || len(d.Suggestion) > MaxExpression {
-			d.suggest("")
-		}
+	d = explain(words, d)
+	return d.suggest(src.whole(d.Suggestion))
+}
+
+// whole puts the expression's zone before fields. It returns "" if the result
+// would be refused, as when the first mistake was not the only one.
+func (src *source) whole(fields string) string {
+	if !parses(fields) {
+		return ""
 	}
-	return d
+	if src.zone != (token{}) {
+		z, d := findZone(trim(src.zone.text))
+		if d != nil {
+			return ""
+		}
+		fields = "CRON_TZ=" + z.location.String() + " " + fields
+	}
+	if utf8.RuneCountInString(fields) > MaxExpression {
+		return ""
+	}
+	return fields
 }
 
 // parses reports whether text, which has no zone prefix, is an expression.

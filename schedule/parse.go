@@ -144,7 +144,8 @@ func (p *parser) parseCron() {
 	switch {
 	case d != nil:
 		if d.Field = "expression"; d.Suggestion != "" {
-			d.suggest(splice(p.timing.Expression, prefix, d.Suggestion))
+			c.source.zone.text = d.Suggestion
+			d.suggest(c.source.whole(c.source.fieldsText()))
 		}
 		p.fail(d.over(prefix))
 	case p.zone != nil && p.zone != z:

@@ -27,7 +27,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	case rest[0] == '-':
 		return refuse("is negative")
 	}
-	var total time.Duration
+	var total int64
 	for rest != "" {
 		var amount, unit string
 		amount, rest = cutWhile(rest, func(r rune) bool { return r == '.' || '0' <= r && r <= '9' })
@@ -44,12 +44,12 @@ func ParseDuration(text string) (time.Duration, error) {
 			return refuse("could mean minutes or months")
 		case scale == 0:
 			return refuse("has the unit " + quote(unit) + ", which is unknown or has no fixed length")
-		case err != nil || part > (math.MaxInt64-total)/scale:
+		case err != nil || int64(part) > (math.MaxInt64-total)/scale:
 			return refuse("is too long")
 		}
-		total += part * scale
+		total += int64(part) * scale
 	}
-	return total, nil
+	return time.Duration(total), nil
 }
 
 // cutWhile splits text after its leading characters of one kind, and drops the blanks that follow.
@@ -59,7 +59,7 @@ func cutWhile(text string, is func(rune) bool) (head, rest string) {
 }
 
 // durationUnit gives a unit as a multiple of one that the time package knows.
-func durationUnit(unit string) (symbol string, scale time.Duration) {
+func durationUnit(unit string) (symbol string, scale int64) {
 	switch unit {
 	case "ns", "us", "µs", "ms":
 		return unit, 1

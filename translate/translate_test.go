@@ -213,3 +213,38 @@ func TestARateIsKnownByItsPhase(t *testing.T) {
 		t.Errorf("StartAfter = %v", got)
 	}
 }
+
+func TestTimerMinGap(t *testing.T) {
+	for timer, want := range map[translate.Timer]time.Duration{
+		{Expression: "rate(2 days)", Timezone: "UTC"}:               48 * time.Hour,
+		{Expression: "cron(5/20 * * * ? *)", Timezone: "UTC"}:       20 * time.Minute,
+		{Expression: "2,55 9-17 * * *", Timezone: "UTC"}:            7 * time.Minute,
+		{Expression: "0 9 * * *", Timezone: "UTC"}:                  time.Hour,
+		{Expression: "45 1 * * *", Timezone: "Australia/Lord_Howe"}: 30 * time.Minute,
+		{Expression: "at(2027-08-15T07:30:00)", Timezone: "UTC"}:    time.Minute,
+	} {
+		if got := timer.MinGap(); got != want {
+			t.Errorf("%+v: MinGap = %v, want %v", timer, got, want)
+		}
+	}
+}
+
+func FuzzValidate(f *testing.F) {
+	f.Add("* 30 2 L,15W * 0#5", "", "Pacific/Chatham", "22:00", int64(0))
+	f.Add("TZ=Africa/Cairo 5 0 0 ? feb sunday", "", "", "", int64(1_800_000_000))
+	f.Add("", "90m", "America/Havana", "9am", int64(-4_000_000_000))
+	f.Fuzz(func(t *testing.T, expression, interval, zone, closes string, now int64) {
+		timing := schedule.Timing{Expression: expression, Interval: interval, Timezone: zone, ActiveWindow: &schedule.Window{To: closes}}
+		report := translate.Validate(timing, translate.Builtin, schedule.Defaults{Now: time.Unix(now%300_000_000_000, 0)}, 2)
+		if report.Valid != (len(report.Next) > 0) {
+			t.Errorf("valid is %v with occurrences %v", report.Valid, report.Next)
+		}
+		for _, plan := range report.Backends {
+			for _, d := range plan.Diagnostics {
+				if d.Field == "expression" && d.Suggestion != "" {
+					mustParse(t, schedule.Timing{Expression: d.Suggestion})
+				}
+			}
+		}
+	})
+}
