@@ -25,23 +25,23 @@ import (
 // backendFlags configures the remote backends. A backend is in use once any flag
 // of its own is set.
 type backendFlags struct {
-	PublicURL string `name:"public-url" group:"Remote backends" placeholder:"URL" help:"This server's address as GCP and Kubernetes reach it."`
+	PublicURL string `name:"public-url" group:"Remote backends:" placeholder:"URL" help:"This server's address as GCP and Kubernetes reach it."`
 
-	AWSTargetARN     string `name:"aws-target-arn" group:"AWS" placeholder:"ARN" help:"The event bus that takes the ticks."`
-	AWSRoleARN       string `name:"aws-role-arn" group:"AWS" placeholder:"ARN" help:"The role under which Scheduler puts events on the bus."`
-	AWSGroup         string `name:"aws-group" group:"AWS" placeholder:"NAME" help:"The schedule group that holds the timers."`
-	AWSDeadLetterARN string `name:"aws-dead-letter-arn" group:"AWS" placeholder:"ARN" help:"An SQS queue for ticks that do not reach the bus (optional)."`
+	AWSTargetARN     string `name:"aws-target-arn" group:"AWS:" placeholder:"ARN" help:"The event bus that takes the ticks."`
+	AWSRoleARN       string `name:"aws-role-arn" group:"AWS:" placeholder:"ARN" help:"The role under which Scheduler puts events on the bus."`
+	AWSGroup         string `name:"aws-group" group:"AWS:" placeholder:"NAME" help:"The schedule group that holds the timers."`
+	AWSDeadLetterARN string `name:"aws-dead-letter-arn" group:"AWS:" placeholder:"ARN" help:"An SQS queue for ticks that do not reach the bus (optional)."`
 
-	GCPProject        string `name:"gcp-project" group:"GCP" placeholder:"ID" help:"The project that holds the timers."`
-	GCPLocation       string `name:"gcp-location" group:"GCP" placeholder:"REGION" help:"The Cloud Scheduler region."`
-	GCPServiceAccount string `name:"gcp-service-account" group:"GCP" placeholder:"EMAIL" help:"The account that the timers call as."`
-	GCPEmulator       string `name:"gcp-emulator" group:"GCP" placeholder:"HOST:PORT" help:"A gRPC emulator to use in place of Google, without TLS or credentials."`
-	GCPKeysURL        string `name:"gcp-keys-url" group:"GCP" placeholder:"URL" help:"Where the emulator serves the keys that sign its tokens."`
+	GCPProject        string `name:"gcp-project" group:"GCP:" placeholder:"ID" help:"The project that holds the timers."`
+	GCPLocation       string `name:"gcp-location" group:"GCP:" placeholder:"REGION" help:"The Cloud Scheduler region."`
+	GCPServiceAccount string `name:"gcp-service-account" group:"GCP:" placeholder:"EMAIL" help:"The account that the timers call as."`
+	GCPEmulator       string `name:"gcp-emulator" group:"GCP:" placeholder:"HOST:PORT" help:"A gRPC emulator to use in place of Google, without TLS or credentials."`
+	GCPKeysURL        string `name:"gcp-keys-url" group:"GCP:" placeholder:"URL" help:"Where the emulator serves the keys that sign its tokens."`
 
-	KubernetesImage     string `name:"kubernetes-image" group:"Kubernetes" placeholder:"IMAGE" help:"The cronbridge image that the CronJobs run."`
-	KubernetesNamespace string `name:"kubernetes-namespace" group:"Kubernetes" placeholder:"NAME" help:"The namespace that holds the CronJobs (default: the Pod's or the kubeconfig's)."`
-	KubernetesSecret    string `name:"kubernetes-secret" group:"Kubernetes" placeholder:"NAME" help:"The Secret whose key CRONBRIDGE_INVOKE_TOKEN the Pods use (default: cronbridge)."`
-	KubernetesURL       string `name:"kubernetes-url" group:"Kubernetes" placeholder:"URL" help:"This server's address as Pods reach it (default: --public-url)."`
+	KubernetesImage     string `name:"kubernetes-image" group:"Kubernetes:" placeholder:"IMAGE" help:"The cronbridge image that the CronJobs run."`
+	KubernetesNamespace string `name:"kubernetes-namespace" group:"Kubernetes:" placeholder:"NAME" help:"The namespace that holds the CronJobs (default: the Pod's or the kubeconfig's)."`
+	KubernetesSecret    string `name:"kubernetes-secret" group:"Kubernetes:" placeholder:"NAME" help:"The Secret whose key CRONBRIDGE_INVOKE_TOKEN the Pods use (default: cronbridge)."`
+	KubernetesURL       string `name:"kubernetes-url" group:"Kubernetes:" placeholder:"URL" help:"This server's address as Pods reach it (default: --public-url)."`
 }
 
 // setting ties a flag to the field of a provider's Config that it fills.

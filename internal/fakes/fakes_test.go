@@ -79,7 +79,7 @@ func TestFakesFireAsTheirServicesDo(t *testing.T) {
 	for _, c := range []struct {
 		backend                translate.Backend
 		expression, zone, from string
-		days                   time.Duration
+		days                   int
 		want                   string
 	}{
 		{aws, "cron(0 9 ? * 1,TUE *)", "UTC", "2027-01-01 00:00", 7, "2027-01-03 09:00, 2027-01-05 09:00"},
@@ -104,7 +104,7 @@ func TestFakesFireAsTheirServicesDo(t *testing.T) {
 	} {
 		t.Run(string(c.backend)+" "+c.expression, func(t *testing.T) {
 			r := newRig(t, c.backend, c.from, translate.Timer{Expression: c.expression, Timezone: c.zone, Start: instant(t, "2026-12-31 07:00")})
-			r.play(c.days * 24 * time.Hour)
+			r.play(time.Duration(c.days) * 24 * time.Hour)
 			r.wantTicks(t, c.want)
 		})
 	}
