@@ -1,0 +1,92 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+
+	"github.com/pressly/goose/v3"
+	"github.com/riverqueue/river/rivermigrate"
+)
+
+//go:embed migrations/*.sql
+var migrations embed.FS
+
+// migrate applies our migrations and River's, unless the database is from a later version.
+func (s *Store) migrate(ctx context.Context) (err error) {
+	dialect := goose.DialectSQLite3
+	if s.postgres {
+		dialect = goose.DialectPostgres
+		unlock, lockErr := s.lockMigrations(ctx)
+		if lockErr != nil {
+			return fmt.Errorf("wait for another server's migration: %w", lockErr)
+		}
+		defer func() { err = errors.Join(err, unlock()) }()
+	}
+	files, err := fs.Sub(migrations, "migrations")
+	if err != nil {
+		return err
+	}
+	ours, err := goose.NewProvider(dialect, s.writer, files, goose.WithDisableGlobalRegistry(true),
+		goose.WithGoMigrations(goose.NewGoMigration(1, &goose.GoFunc{RunTx: s.defineTypes}, nil)))
+	if err != nil {
+		return err
+	}
+	current, latest, err := ours.GetVersions(ctx)
+	if err != nil {
+		return fmt.Errorf("read the database's version: %w", err)
+	}
+	if current > latest {
+		return fmt.Errorf("the database was written by a newer cronbridge (format %d, and this one knows up to %d): upgrade, or restore an older backup", current, latest)
+	}
+	if !s.postgres {
+		if _, err := s.writer.ExecContext(ctx, "PRAGMA journal_mode = WAL"); err != nil {
+			return fmt.Errorf("write to the database: %w", err)
+		}
+	}
+	if _, err := ours.Up(ctx); err != nil {
+		return fmt.Errorf("migrate the database: %w", err)
+	}
+	return s.migrateJobs(ctx)
+}
+
+// defineTypes is the first migration, and lets the later ones be written once.
+// SQLite needs nothing: it takes any type with "text" in its name, and sorts by bytes.
+func (s *Store) defineTypes(ctx context.Context, tx *sql.Tx) error {
+	if !s.postgres {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `CREATE DOMAIN sorted_text AS text COLLATE "C"`)
+	return err
+}
+
+func (s *Store) migrateJobs(ctx context.Context) error {
+	migrator, err := rivermigrate.New(s.plainDriver(), &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	if err != nil {
+		return fmt.Errorf("migrate the job tables: %w", err)
+	}
+	return nil
+}
+
+// lockMigrations makes replicas that start together take turns.
+func (s *Store) lockMigrations(ctx context.Context) (unlock func() error, err error) {
+	const key = "hashtext('cronbridge migrations')"
+	conn, err := s.writer.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.ExecContext(ctx, "SELECT pg_advisory_lock("+key+")"); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return func() error {
+		_, err := conn.ExecContext(ctx, "SELECT pg_advisory_unlock("+key+")")
+		return errors.Join(err, conn.Close())
+	}, nil
+}

@@ -1,0 +1,58 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+)
+
+const (
+	postgresConnections = 16
+
+	// postgresPatience is how long a statement may take before the connection is
+	// taken for dead. It outlasts the locks of a frozen replica.
+	postgresPatience = 15 * time.Second
+
+	// A frozen replica loses its locks after ten seconds. Plans are made afresh,
+	// since one cached while a table was empty would scan it all through a burst.
+	postgresSettings = `SET idle_in_transaction_session_timeout = '10s';
+		SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1; SET jit = off`
+)
+
+func openPostgres(ctx context.Context, url string) (*Store, error) {
+	config, err := pgx.ParseConfig(url)
+	if err != nil { // which may quote the password
+		return nil, errors.New("--database is not a valid URL: write postgres://user:password@host:5432/name, with special characters percent-encoded")
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = 5 * time.Second
+	}
+	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, postgresSettings)
+		return err
+	}))
+	db.SetMaxOpenConns(postgresConnections)
+	db.SetMaxIdleConns(postgresConnections)
+
+	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
+	defer cancel()
+	if err := db.PingContext(ctx); err != nil {
+		oneLine := strings.Join(strings.Fields(err.Error()), " ")
+		return nil, errors.Join(fmt.Errorf("cannot reach the database, so check --database: %s", oneLine), db.Close())
+	}
+	return &Store{Reader: Reader{db: db, postgres: true, patience: postgresPatience}, writer: db, close: db.Close}, nil
+}
+
+// lostRace reports whether a transaction failed only because another ran beside
+// it, and would succeed if it were run again.
+func lostRace(err error) bool {
+	const uniqueViolation, serializationFailure, deadlock = "23505", "40001", "40P01"
+	cause, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && (cause.Code == uniqueViolation || cause.Code == serializationFailure || cause.Code == deadlock)
+}

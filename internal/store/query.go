@@ -1,0 +1,120 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Reader has the queries that change nothing. A [Store] and a [Tx] each embed one.
+type Reader struct {
+	db       querier
+	postgres bool
+	clock    func() time.Time // nil to ask the database
+	patience time.Duration    // for each statement
+	watchdog *time.Timer      // in a transaction, ends it when patience runs out
+}
+
+type querier interface {
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// translate fits a statement to the database. Statements are written with ? for
+// a value, "IN ?" for a list, and "FOR UPDATE" where rows must be locked, which
+// SQLite's single writer has no need of.
+func (r Reader) translate(query string, args []any) (string, []any, error) {
+	if r.postgres {
+		return numberParameters(strings.ReplaceAll(query, " IN ?", " = ANY(?)")), args, nil
+	}
+	for i, arg := range args {
+		switch arg.(type) {
+		case []string, []int64:
+			list, err := json.Marshal(arg)
+			if err != nil {
+				return "", nil, err
+			}
+			args[i] = string(list)
+		}
+	}
+	query = strings.ReplaceAll(query, " IN ?", " IN (SELECT value FROM json_each(?))")
+	return strings.ReplaceAll(query, " FOR UPDATE", ""), args, nil
+}
+
+func numberParameters(query string) string {
+	var numbered strings.Builder
+	for i, part := range strings.Split(query, "?") {
+		if i > 0 {
+			numbered.WriteString("$" + strconv.Itoa(i))
+		}
+		numbered.WriteString(part)
+	}
+	return numbered.String()
+}
+
+// bound limits one statement's time, so that a connection that was cut off
+// without a word does not hold its caller for ever.
+func (r Reader) bound(ctx context.Context) (context.Context, context.CancelFunc) {
+	if r.watchdog == nil {
+		return context.WithTimeout(ctx, r.patience)
+	}
+	r.watchdog.Reset(r.patience)
+	return ctx, func() {}
+}
+
+// each runs a query, and calls visit after scanning each row into dest.
+func (r Reader) each(ctx context.Context, dest []any, visit func(), query string, args ...any) error {
+	query, args, err := r.translate(query, args)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := r.bound(ctx)
+	defer cancel()
+	rows, err := r.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return failed(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(dest...); err != nil {
+			return failed(err)
+		}
+		visit()
+	}
+	return failed(rows.Err())
+}
+
+// column runs a query that selects one column.
+func column[T ~string | ~int64](ctx context.Context, r Reader, query string, args ...any) ([]T, error) {
+	var values []T
+	var value T
+	err := r.each(ctx, []any{&value}, func() { values = append(values, value) }, query, args...)
+	return values, err
+}
+
+// one runs a query that selects one value. With no row, it returns the zero value.
+func one[T ~string | ~int64](ctx context.Context, r Reader, query string, args ...any) (T, error) {
+	var value T
+	err := r.each(ctx, []any{&value}, func() {}, query, args...)
+	return value, err
+}
+
+// where gathers the conditions of a listing.
+type where struct {
+	conditions []string
+	args       []any
+}
+
+func (w *where) and(condition string, args ...any) {
+	w.conditions = append(w.conditions, condition)
+	w.args = append(w.args, args...)
+}
+
+func (w *where) String() string {
+	if len(w.conditions) == 0 {
+		return ""
+	}
+	return "WHERE " + strings.Join(w.conditions, " AND ")
+}

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+
+	"github.com/cronbridge/cronbridge/client"
+)
+
+// Run is an occurrence's record, or a manual run's. Until it finishes it either
+// has a job or waits for something, and never both.
+type Run struct {
+	ID         string
+	ScheduleID string
+	Revision   int64
+	Group      string
+	At         Instant // its place in history: the occurrence, or when a manual run was asked for
+	Source     client.Source
+	Detail     string // JSON for what few runs have, or ""
+	Origin     string // of its target
+
+	State   client.RunState
+	Reason  client.Reason // set if, and only if, it finished without succeeding
+	Message string
+
+	JobID  int64 // the job that is to deliver it
+	Wait   Wait
+	WakeAt Instant // when the wait ends, unless it is for a turn in the queue
+
+	Attempts  int64
+	Postponed int64
+	History   string // JSON, or ""
+
+	// These two are fixed when it is first dispatched, so each attempt has the same body.
+	LastSucceeded Instant
+	FiredAt       Instant
+
+	FinishedAt Instant
+}
+
+// Wait is what a run is waiting for.
+type Wait string
+
+// The waits.
+const (
+	WaitQueue     Wait = "queue"
+	WaitSpread    Wait = "spread"
+	WaitRetry     Wait = "retry"
+	WaitRateLimit Wait = "rate_limit"
+	WaitReport    Wait = "report"
+)
+
+func (r *Run) fields() fields {
+	return fields{
+		text("id", &r.ID),
+		text("schedule_id", &r.ScheduleID),
+		number("revision", &r.Revision),
+		text("group_name", &r.Group),
+		instant("listed_at", &r.At),
+		text("source", (*string)(&r.Source)),
+		text("detail", &r.Detail),
+		text("origin", &r.Origin),
+		text("state", (*string)(&r.State)),
+		text("reason", (*string)(&r.Reason)),
+		text("message", &r.Message),
+		number("job_id", &r.JobID),
+		text("waiting_for", (*string)(&r.Wait)),
+		instant("wake_at", &r.WakeAt),
+		number("attempts", &r.Attempts),
+		number("postponed", &r.Postponed),
+		text("history", &r.History),
+		instant("last_succeeded_at", &r.LastSucceeded),
+		instant("fired_at", &r.FiredAt),
+		instant("finished_at", &r.FinishedAt),
+	}
+}
+
+// AddRun returns the live form of a new run.
+func (tx *Tx) AddRun(r Run) *Run {
+	return tx.runs.add(&versions[Run]{live: r})
+}
+
+// EditRuns returns the live form of those stored runs that exist.
+func (tx *Tx) EditRuns(ctx context.Context, ids []string) ([]*Run, error) {
+	return tx.runs.read(ctx, tx.Reader, "FROM runs WHERE id IN ?", ids)
+}
+
+// EditWaiting returns the live form of some schedules' runs that wait for any of the given things.
+func (tx *Tx) EditWaiting(ctx context.Context, scheduleIDs []string, waits ...Wait) ([]*Run, error) {
+	names := make([]string, len(waits))
+	for i, wait := range waits {
+		names[i] = string(wait)
+	}
+	return tx.runs.read(ctx, tx.Reader,
+		"FROM runs WHERE waiting_for <> '' AND schedule_id IN ? AND waiting_for IN ?", scheduleIDs, names)
+}
+
+// EditQueueHeads returns the live form of each schedule's oldest queued run.
+func (tx *Tx) EditQueueHeads(ctx context.Context, scheduleIDs []string) ([]*Run, error) {
+	return tx.runs.read(ctx, tx.Reader, `FROM runs WHERE id IN (
+		SELECT (SELECT q.id FROM runs AS q
+			WHERE q.schedule_id = s.id AND q.waiting_for <> '' AND q.waiting_for = 'queue' ORDER BY q.listed_at LIMIT 1)
+		FROM schedules AS s WHERE s.id IN ?)`, scheduleIDs)
+}
+
+// RunRef names a run, and the schedule to lock before editing it.
+type RunRef struct {
+	ID, ScheduleID string
+}
+
+func (r *RunRef) fields() fields {
+	return fields{text("id", &r.ID), text("schedule_id", &r.ScheduleID)}
+}
+
+// Awake lists the runs whose wait has ended by now, oldest first.
+func (r Reader) Awake(ctx context.Context, now Instant, limit int) ([]RunRef, error) {
+	return selectRows[RunRef](ctx, r, "FROM runs WHERE wake_at > 0 AND wake_at <= ? ORDER BY wake_at LIMIT ?", now, limit)
+}
+
+// FirstWake returns when the next wait ends, or zero.
+func (r Reader) FirstWake(ctx context.Context) (Instant, error) {
+	return one[Instant](ctx, r, "SELECT wake_at FROM runs WHERE wake_at > 0 ORDER BY wake_at LIMIT 1")
+}

@@ -1,0 +1,84 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	_ "modernc.org/sqlite" // registers the driver
+)
+
+const (
+	sqliteReaders = 4
+
+	// Commits are synced. The larger cache and log keep a burst's index pages in memory.
+	sqliteWriterSettings = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)" +
+		"&_pragma=cache_size(-24000)&_pragma=wal_autocheckpoint(8000)&_pragma=journal_size_limit(67108864)"
+	sqliteReaderSettings = "_pragma=busy_timeout(5000)&_pragma=query_only(true)"
+)
+
+// openSQLite gives all writes one connection, so that they queue in the process
+// rather than spin on the file's lock.
+func openSQLite(ctx context.Context, path string) (*Store, error) {
+	if path == "" || path == ":memory:" || strings.Contains(path, "://") || strings.Contains(path, "password=") {
+		return nil, errors.New("--database must be the path of a SQLite file, or a postgres:// URL")
+	}
+	lock, err := lockSQLite(path)
+	if err != nil {
+		return nil, err
+	}
+	writer, writerErr := sql.Open("sqlite", sqliteURL(path, sqliteWriterSettings))
+	readers, readersErr := sql.Open("sqlite", sqliteURL(path, sqliteReaderSettings))
+	if err := errors.Join(writerErr, readersErr); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
+	}
+	writer.SetMaxOpenConns(1)
+	readers.SetMaxOpenConns(sqliteReaders)
+	readers.SetMaxIdleConns(sqliteReaders)
+
+	s := &Store{
+		Reader: Reader{db: readers, patience: time.Minute},
+		writer: writer,
+		close:  func() error { return errors.Join(readers.Close(), writer.Close(), lock.Unlock()) },
+	}
+	if _, err := writer.ExecContext(ctx, "SELECT count(*) FROM sqlite_schema"); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w: check --database, or restore a backup", path, err), s.Close())
+	}
+	return s, nil
+}
+
+// lockSQLite makes the file if need be, for its owner only since it holds
+// targets' credentials, and keeps other servers off it.
+func lockSQLite(path string) (*flock.Flock, error) {
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, os.ErrExist) {
+		return nil, fmt.Errorf("%w: give --database a file in a folder that exists and can be written", err)
+	}
+	resolved, err := filepath.EvalSymlinks(path)
+	if err != nil {
+		return nil, err
+	}
+	lock := flock.New(resolved + ".lock")
+	held, err := lock.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("lock the database: %w", err)
+	}
+	if !held {
+		return nil, fmt.Errorf("another server is using %s, and a SQLite file serves only one: stop that server, or share a PostgreSQL database", path)
+	}
+	return lock, nil
+}
+
+func sqliteURL(path, settings string) string {
+	return "file:" + url.PathEscape(filepath.ToSlash(path)) + "?" + settings
+}

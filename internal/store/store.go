@@ -1,0 +1,102 @@
+// Package store keeps schedules and runs, in SQLite or PostgreSQL.
+//
+// There is one set of queries; query.go holds the little in which the two
+// databases differ. Reads go straight to a [Store]. Changes are made in a [Tx]:
+// the caller edits the rows that it returns, and they are written in sets when
+// it commits. The store decides nothing about what the rows mean.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Store is an open, migrated database. It is safe for concurrent use.
+type Store struct {
+	Reader
+	writer *sql.DB
+	bell   *bell
+	close  func() error
+}
+
+// Options say which database to open.
+type Options struct {
+	// Database is a SQLite path or a postgres:// URL.
+	Database string
+
+	// Now is this process's clock. On PostgreSQL the database's own clock tells
+	// the time instead, so that replicas agree, unless TrustNow is set.
+	Now      func() time.Time
+	TrustNow bool
+}
+
+// IsPostgres reports whether a database setting names PostgreSQL rather than a SQLite file.
+func IsPostgres(database string) bool {
+	return strings.HasPrefix(database, "postgres://") || strings.HasPrefix(database, "postgresql://")
+}
+
+// Open connects to a database and brings its tables up to date. Errors never quote a password.
+func Open(ctx context.Context, o Options) (*Store, error) {
+	open := openSQLite
+	if IsPostgres(o.Database) {
+		open = openPostgres
+	}
+	s, err := open(ctx, o.Database)
+	if err != nil {
+		return nil, err
+	}
+	s.bell = newBell()
+	if !s.postgres || o.TrustNow {
+		s.clock = o.Now
+	}
+	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Close releases the database.
+func (s *Store) Close() error {
+	return s.close()
+}
+
+// Shared reports whether other servers may be using the same database.
+func (s *Store) Shared() bool {
+	return s.postgres
+}
+
+// Ping reports whether the database answers.
+func (s *Store) Ping(ctx context.Context) error {
+	_, err := one[int64](ctx, s.Reader, "SELECT 1")
+	return err
+}
+
+// Now returns the time by which everything is scheduled.
+func (r Reader) Now(ctx context.Context) (Instant, error) {
+	if r.clock != nil {
+		return At(r.clock()), nil
+	}
+	return r.JobTime(ctx)
+}
+
+// JobTime returns the time by the database's own clock, which stamps its jobs.
+func (r Reader) JobTime(ctx context.Context) (Instant, error) {
+	if r.postgres {
+		return one[Instant](ctx, r, "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint")
+	}
+	return one[Instant](ctx, r, "SELECT CAST(unixepoch('subsec') * 1000 AS integer)")
+}
+
+// ErrUnavailable is in every error that comes from the database.
+var ErrUnavailable = errors.New("database")
+
+func failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %w", ErrUnavailable, err)
+}

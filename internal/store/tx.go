@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Tx is a transaction. The schedules and runs that it returns as pointers are
+// live: edit them, and they are written when it commits.
+//
+// A schedule's row is the lock for all that belongs to it, so lock it before
+// reading its runs.
+type Tx struct {
+	Reader
+	sql         *sql.Tx
+	schedules   *tracked[Schedule, *Schedule]
+	runs        *tracked[Run, *Run]
+	definitions []*Definition
+	hasJobs     bool
+}
+
+// Update runs change in a transaction, and commits unless it returns an error.
+// If the transaction loses a race with another, change is run again.
+func (s *Store) Update(ctx context.Context, change func(context.Context, *Tx) error) error {
+	const tries = 5
+	for try := 1; ; try++ {
+		if err := s.updateOnce(ctx, change); !lostRace(err) || try == tries {
+			return err
+		}
+	}
+}
+
+func (s *Store) updateOnce(ctx context.Context, change func(context.Context, *Tx) error) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	watchdog := time.AfterFunc(s.patience, cancel)
+	defer watchdog.Stop()
+
+	begun, err := s.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return failed(err)
+	}
+	defer begun.Rollback() //nolint:errcheck // It does nothing after a commit, and adds nothing to another error.
+
+	tx := &Tx{
+		Reader:    s.Reader,
+		sql:       begun,
+		schedules: track[Schedule]("schedules", func(s *Schedule) string { return s.ID }),
+		runs:      track[Run]("runs", func(r *Run) string { return r.ID }),
+	}
+	tx.db, tx.watchdog = begun, watchdog
+	if err := change(ctx, tx); err != nil {
+		return err
+	}
+	if err := tx.commit(ctx); err != nil {
+		return err
+	}
+	if tx.hasJobs {
+		s.AnnounceJobs()
+	}
+	return nil
+}
+
+func (tx *Tx) commit(ctx context.Context) error {
+	if err := tx.schedules.flush(ctx, tx); err != nil {
+		return err
+	}
+	if len(tx.definitions) > 0 {
+		if err := insertRows(ctx, tx, "definitions", tx.definitions, ""); err != nil {
+			return err
+		}
+	}
+	if err := tx.FlushRuns(ctx); err != nil {
+		return err
+	}
+	return failed(tx.sql.Commit())
+}
+
+// FlushRuns writes the live runs now, so that later queries see them as they are.
+func (tx *Tx) FlushRuns(ctx context.Context) error {
+	return tx.runs.flush(ctx, tx)
+}
+
+// Lock keeps out every other transaction that locks the same name. Take it before any row.
+func (tx *Tx) Lock(ctx context.Context, name string) error {
+	if !tx.postgres {
+		return nil
+	}
+	_, err := tx.exec(ctx, "SELECT pg_advisory_xact_lock(hashtextextended(?, 0))", name)
+	return err
+}
+
+// exec runs a statement, and returns how many rows it touched.
+func (tx *Tx) exec(ctx context.Context, statement string, args ...any) (int64, error) {
+	statement, args, err := tx.translate(statement, args)
+	if err != nil {
+		return 0, err
+	}
+	ctx, cancel := tx.bound(ctx)
+	defer cancel()
+	result, err := tx.sql.ExecContext(ctx, statement, args...)
+	if err != nil {
+		return 0, failed(err)
+	}
+	touched, err := result.RowsAffected()
+	return touched, failed(err)
+}
+
+// exec runs a statement in a transaction of its own, and returns how many rows it touched.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) (touched int64, err error) {
+	err = s.Update(ctx, func(ctx context.Context, tx *Tx) (err error) {
+		touched, err = tx.exec(ctx, statement, args...)
+		return err
+	})
+	return touched, err
+}
+
