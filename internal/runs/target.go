@@ -1,0 +1,91 @@
+package runs
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/schedule"
+	"github.com/cronbridge/cronbridge/webhook"
+)
+
+const (
+	maxURL         = 4096
+	maxHeaderBytes = 16 << 10
+)
+
+// checkTarget returns the target to store, and its origin. stored is the one
+// that it replaces, if any, from which a header with no value takes its own.
+func (s *Service) checkTarget(written client.Target, stored webhook.Target, f *findings) (webhook.Target, string) {
+	target := webhook.Target{
+		URL:    strings.TrimSpace(written.URL),
+		Format: choose(f, "target.format", written.Format, webhook.Standard, webhook.Standard, webhook.FlowLike),
+	}
+	origin, err := webhook.Origin(target.URL)
+	switch {
+	case target.URL == "":
+		f.refuse(CodeRequired, "target.url", "give the URL that is to receive the webhooks")
+	case len(target.URL) > maxURL:
+		f.refuse(schedule.CodeOutOfRange, "target.url", "it is over the limit of %d bytes: shorten it", maxURL)
+	case err != nil:
+		f.refuse(CodeInvalidValue, "target.url", "%v", err)
+	default:
+		// Only a warning: the guard decides when connecting, and a device has a guard of its own.
+		if err := s.cfg.Guard.CheckURL(target.URL); err != nil {
+			f.warn(codeTargetRefused, "target.url", "%v", err)
+		}
+	}
+	if len(written.Headers) > 0 {
+		storedOrigin, _ := webhook.Origin(stored.URL)
+		target.Headers = checkHeaders(written.Headers, stored.Headers, origin == storedOrigin, f)
+	}
+	return target, origin
+}
+
+func checkHeaders(written map[string]*string, stored map[string]string, sameOrigin bool, f *findings) map[string]string {
+	size := 0
+	for name, value := range written {
+		if size += len(name); value != nil {
+			size += len(*value)
+		} else {
+			size += len(stored[http.CanonicalHeaderKey(name)])
+		}
+	}
+	if size > maxHeaderBytes {
+		f.refuse(schedule.CodeOutOfRange, "target.headers", "they are over the limit of 16 KiB: send fewer or shorter ones")
+		return nil
+	}
+	headers := make(map[string]string, len(written))
+	for _, spelling := range slices.Sorted(maps.Keys(written)) {
+		name := http.CanonicalHeaderKey(strings.TrimSpace(spelling))
+		value, kept := stored[name]
+		given := written[spelling] != nil
+		if given {
+			value = strings.TrimSpace(*written[spelling])
+		}
+		_, repeated := headers[name]
+		switch err := webhook.CheckHeader(name, value); {
+		case err != nil:
+			f.refuse(CodeInvalidValue, "target.headers", "%v", err)
+		case repeated:
+			f.refuse(schedule.CodeConflictingFields, "target.headers."+name, "it is given twice, and case makes no difference: keep one")
+		case !given && !kept:
+			f.refuse(CodeRequired, "target.headers."+name, "null keeps a stored value, and there is none: give the value")
+		case !given && !sameOrigin:
+			f.refuse(CodeRequired, "target.headers."+name, "a stored value is not sent to a new origin: give the value again")
+		}
+		headers[name] = value
+	}
+	return headers
+}
+
+// hideHeaders returns a target as it may be read back.
+func hideHeaders(stored webhook.Target) client.Target {
+	target := client.Target{URL: stored.URL, Format: stored.Format, Headers: make(map[string]*string, len(stored.Headers))}
+	for name := range stored.Headers {
+		target.Headers[name] = nil
+	}
+	return target
+}
