@@ -115,4 +115,3 @@ func (s *Store) exec(ctx context.Context, statement string, args ...any) (touche
 	})
 	return touched, err
 }
-

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"time"
+
+	"github.com/cronbridge/cronbridge/internal/runs"
+	"github.com/cronbridge/cronbridge/internal/server"
+	"github.com/cronbridge/cronbridge/internal/store"
+	"github.com/cronbridge/cronbridge/schedule"
+	"github.com/cronbridge/cronbridge/translate"
+	"github.com/cronbridge/cronbridge/webhook"
+)
+
+type serveCommand struct {
+	Listen string `default:"127.0.0.1:8080" help:"The address to serve on."`
+	databaseFlags
+	Backend         string        `default:"builtin" enum:"builtin,aws,gcp,kubernetes" help:"The backend of a schedule that names none: builtin, aws, gcp or kubernetes."`
+	DefaultTimezone string        `default:"UTC" help:"The zone of a schedule that names none. It is fixed in the schedule when that is saved."`
+	Clock           bool          `default:"true" negatable:"" help:"Run the built-in clock, and so the backstop, in this process."`
+	Backstop        time.Duration `default:"2m" help:"How late a remote backend may be before the built-in clock fires for it. 0 turns that off."`
+	AllowTargets    []string      `placeholder:"CIDR" help:"Loopback or private addresses that targets may resolve to."`
+	MaxInFlight     int           `default:"100" help:"Requests that this process may have in flight to one target's origin."`
+	MaxBacklog      int64         `default:"250000" help:"Runs that could be sent now, above which invocations get 429."`
+	InvokeRate      float64       `default:"1000" help:"Requests a second, above which invocations get 429."`
+	FailureLimit    int64         `default:"100" help:"Failed runs in a row that disable a schedule. 0 never does."`
+	logFlags
+	backendFlags
+}
+
+// databaseFlags is embedded in each command that opens the database.
+type databaseFlags struct {
+	Database  string `default:"cronbridge.db" placeholder:"PATH|URL" help:"A SQLite file, by default cronbridge.db, or a postgres:// URL."`
+	Namespace string `default:"default" help:"Part of run ids and timer names, so that staging never touches production."`
+}
+
+func (*serveCommand) Help() string {
+	return `Secrets come from CRONBRIDGE_API_TOKEN, CRONBRIDGE_INVOKE_TOKEN and CRONBRIDGE_WEBHOOK_SECRET. Each may be a comma-separated list, and has a _FILE form. On SQLite, those that are not set are made on the first start, and kept in a .secrets file beside the database.
+
+Examples:
+
+  cronbridge serve --allow-targets 127.0.0.0/8
+  cronbridge serve --database postgres://cronbridge@db/cronbridge --listen :8080`
+}
+
+func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
+	secrets, err := secretsFromEnvironment()
+	if err != nil {
+		return err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return fmt.Errorf("%w: give --listen a free host:port", err)
+	}
+	defer listener.Close()
+	return c.serve(ctx, listener, secrets, c.logger(term.err))
+}
+
+// serve runs the server until ctx ends.
+func (c *serveCommand) serve(ctx context.Context, listener net.Listener, secrets serverSecrets, log *slog.Logger) (err error) {
+	cfg, err := c.config(ctx, log)
+	if err != nil {
+		return err
+	}
+	if cfg.Store, err = store.Open(ctx, store.Options{Database: c.Database, Now: time.Now}); err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cfg.Store.Close()) }()
+	if err := secrets.complete(c.Database, log); err != nil {
+		return err
+	}
+	if err := secrets.configure(&cfg); err != nil {
+		return err
+	}
+	log.Info("serving", "url", "http://"+listener.Addr().String(), "namespace", cfg.Namespace, "backend", cfg.DefaultBackend, "clock", cfg.Clock)
+	defer context.AfterFunc(ctx, func() { log.Info("stopping, once the webhooks in flight are answered") })()
+	return server.Run(ctx, cfg, listener)
+}
+
+// config checks the flags, before anything is written.
+func (c *serveCommand) config(ctx context.Context, log *slog.Logger) (cfg server.Config, err error) {
+	switch {
+	case c.Backstop < 0:
+		return cfg, errors.New("--backstop is negative: give a delay such as 2m, or 0 for none")
+	case c.MaxInFlight < 1:
+		return cfg, errors.New("--max-in-flight must be at least 1")
+	case c.MaxBacklog < 0:
+		return cfg, errors.New("--max-backlog must be 0 or more")
+	case !(c.InvokeRate > 0 && c.InvokeRate <= 1e9):
+		return cfg, errors.New("--invoke-rate must be more than 0, and at most a billion")
+	case c.FailureLimit < 0:
+		return cfg, errors.New("--failure-limit must be 0 or more")
+	}
+	if err := runs.CheckName("--namespace", c.Namespace); err != nil {
+		return cfg, err
+	}
+	sample, diagnostics := schedule.Parse(schedule.Timing{Expression: "@daily", Timezone: c.DefaultTimezone}, schedule.Defaults{})
+	if sample == nil {
+		return cfg, fmt.Errorf("--default-timezone: %s", diagnostics[0].Message)
+	}
+	cfg = server.Config{
+		Settings: runs.Settings{
+			Namespace: c.Namespace, DefaultTimezone: sample.Timing().Timezone, DefaultBackend: translate.Backend(c.Backend),
+			Backstop: c.Backstop, MaxBacklog: c.MaxBacklog, FailureLimit: c.FailureLimit, MaxInFlight: c.MaxInFlight,
+		},
+		Clock: c.Clock, InvokeRate: c.InvokeRate, Now: time.Now, Log: log,
+	}
+	if cfg.Guard, err = webhook.NewGuard(c.AllowTargets); err != nil {
+		return cfg, fmt.Errorf("--allow-targets: %w", err)
+	}
+	cfg.Providers, err = c.open(ctx, cfg.DefaultBackend, time.Now, log)
+	return cfg, err
+}

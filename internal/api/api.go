@@ -1,0 +1,152 @@
+// Package api is cronbridge's HTTP interface. It authenticates and decodes
+// requests, hands them to package runs, and turns every error into a problem
+// document. Each file adds the routes of one resource.
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"reflect"
+	"strconv"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/time/rate"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/runs"
+	"github.com/cronbridge/cronbridge/internal/store"
+	"github.com/cronbridge/cronbridge/translate"
+)
+
+// Config is all that the API needs.
+type Config struct {
+	Runs            *runs.Service
+	Store           *store.Store
+	APITokens       []string
+	InvokeTokens    []string
+	InvokeRate      float64 // requests a second
+	DefaultTimezone string
+	DefaultBackend  translate.Backend
+	Metrics         prometheus.Gatherer
+	Now             func() time.Time
+	Log             *slog.Logger
+}
+
+type server struct {
+	Config
+	router       *echo.Echo
+	api          huma.API
+	apiTokens    tokens
+	invokeTokens tokens
+	invokeRate   *rate.Limiter
+}
+
+// New returns the handler of every route.
+func New(cfg Config) http.Handler {
+	s := &server{
+		Config:       cfg,
+		router:       echo.New(),
+		apiTokens:    newTokens(cfg.APITokens),
+		invokeTokens: newTokens(cfg.InvokeTokens),
+		invokeRate:   rate.NewLimiter(rate.Limit(cfg.InvokeRate), max(int(cfg.InvokeRate), 1)),
+	}
+	s.router.HTTPErrorHandler = s.writeError
+	s.router.Pre(routeByEscapedPath)
+	s.router.Use(s.logRequests, middleware.RecoverWithConfig(middleware.RecoverConfig{LogErrorFunc: s.logPanic}), checkURL)
+	s.api = humaecho.NewV4(s.router, humaConfig())
+	s.api.UseMiddleware(s.authenticate)
+
+	s.addValidation()
+	s.addSchedules()
+	s.addGroups()
+	s.addRuns()
+	s.addInvocations()
+	s.addHealth()
+	return s.router
+}
+
+func humaConfig() huma.Config {
+	config := huma.DefaultConfig("cronbridge", "1")
+	config.Info.Description = "Write a schedule once, and run it on any scheduler."
+	config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", nil
+	config.RejectUnknownQueryParameters = true
+	config.Transformers = []huma.Transformer{restateHumaError}
+	format := huma.Format{Marshal: writeJSON, Unmarshal: json.Unmarshal}
+	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
+	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{
+		string(apiToken):    {Type: "http", Scheme: "bearer", Description: "CRONBRIDGE_API_TOKEN"},
+		string(invokeToken): {Type: "http", Scheme: "bearer", Description: "CRONBRIDGE_INVOKE_TOKEN"},
+	}
+	return config
+}
+
+// schemaName tells apart the two types that are called Report.
+func schemaName(t reflect.Type, hint string) string {
+	if t == reflect.TypeFor[translate.Report]() {
+		return "ValidationReport"
+	}
+	return huma.DefaultSchemaNamer(t, hint)
+}
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// operation describes a route.
+type operation struct {
+	id, method, path, summary string
+
+	access     access       // by default, the API token
+	checksSelf bool         // the handler authenticates its callers
+	status     int          // by default 200, or 204 with no body
+	body       reflect.Type // what the request's body holds, if it has one
+	answer     reflect.Type // what the answer holds, if the handler returns it encoded
+}
+
+// route adds a handler, and its part of the OpenAPI document.
+func route[I, O any](s *server, o operation, handle func(context.Context, *I) (*O, error)) {
+	op := huma.Operation{
+		OperationID: o.id, Method: o.method, Path: o.path, Summary: o.summary, DefaultStatus: o.status,
+		Responses: map[string]*huma.Response{
+			"default": {Description: "A problem", Content: s.content(problemType, reflect.TypeFor[client.Problem]())},
+		},
+	}
+	s.secure(&op, o)
+	if o.body != nil {
+		op.RequestBody = &huma.RequestBody{Content: s.content("application/json", o.body)}
+	}
+	if o.answer != nil {
+		op.Responses[strconv.Itoa(o.status)] = &huma.Response{Content: s.content("application/json", o.answer)}
+	}
+	huma.Register(s.api, op, func(ctx context.Context, input *I) (*O, error) {
+		output, err := handle(ctx, input)
+		if err != nil {
+			return nil, s.problemFor(err)
+		}
+		return output, nil
+	})
+}
+
+func (s *server) content(mediaType string, t reflect.Type) map[string]*huma.MediaType {
+	return map[string]*huma.MediaType{mediaType: {Schema: s.api.OpenAPI().Components.Schemas.Schema(t, true, "")}}
+}
+
+// answer is a response with a JSON body.
+type answer[T any] struct {
+	Body T
+}
+
+func respond[T any](body T, err error) (*answer[T], error) {
+	return &answer[T]{body}, err
+}

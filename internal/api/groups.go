@@ -1,0 +1,114 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/runs"
+	"github.com/cronbridge/cronbridge/schedule"
+)
+
+func (s *server) addGroups() {
+	const path = "/v1/groups/{group}"
+	route(s, operation{
+		id: "deploy-group", method: http.MethodPut, path: path, body: reflect.TypeFor[client.Deployment](),
+		summary: "Replace a group's whole set of schedules, all or nothing.",
+	}, s.deployGroup)
+	route(s, operation{id: "get-group", method: http.MethodGet, path: path, summary: "List a group's ids."}, onGroup(s.Runs.Group))
+	route(s, operation{id: "delete-group", method: http.MethodDelete, path: path, summary: "Delete a group's schedules, if it has any."}, s.deleteGroup)
+	route(s, operation{id: "pause-group", method: http.MethodPost, path: path + "/pause", summary: "Pause a group's schedules."}, onGroup(s.Runs.PauseGroup))
+	route(s, operation{id: "resume-group", method: http.MethodPost, path: path + "/resume", summary: "Resume a group's schedules."}, onGroup(s.Runs.ResumeGroup))
+}
+
+type groupInput struct {
+	Group string `path:"group"`
+}
+
+type deleteGroupInput struct {
+	Group   string `path:"group"`
+	IfMatch string `header:"If-Match" doc:"Refuse with 412 unless the group has this ETag."`
+}
+
+type deployInput struct {
+	Group   string `path:"group"`
+	IfMatch string `header:"If-Match" doc:"Refuse with 412 unless the group has this ETag."`
+	DryRun  bool   `query:"dry_run" doc:"Only show the difference."`
+	Request request
+}
+
+// tagged is an answer with an ETag.
+type tagged[T any] struct {
+	ETag string `header:"ETag"`
+	Body T
+}
+
+func onGroup(call func(context.Context, string) (client.Group, error)) func(context.Context, *groupInput) (*tagged[client.Group], error) {
+	return func(ctx context.Context, in *groupInput) (*tagged[client.Group], error) {
+		group, err := call(ctx, in.Group)
+		return &tagged[client.Group]{strconv.Quote(group.Version), group}, err
+	}
+}
+
+func (s *server) deleteGroup(ctx context.Context, in *deleteGroupInput) (*struct{}, error) {
+	return &struct{}{}, s.Runs.Undeploy(ctx, in.Group, in.IfMatch)
+}
+
+func (s *server) deployGroup(ctx context.Context, in *deployInput) (*tagged[client.Difference], error) {
+	if query := in.Request.http.URL.Query(); query.Has("dry_run") && query.Get("dry_run") == "" {
+		return nil, runs.RefuseField(runs.CodeRequired, "dry_run", "it has no value: write dry_run=true, or leave it out")
+	}
+	body, err := in.Request.read(groupLimit)
+	if err != nil {
+		return nil, err
+	}
+	deploy, err := readDeploy(body)
+	if err != nil {
+		return nil, err
+	}
+	deploy.Group, deploy.IfMatch, deploy.DryRun = in.Group, in.IfMatch, in.DryRun
+	difference, err := s.Runs.Deploy(ctx, deploy)
+	return &tagged[client.Difference]{strconv.Quote(difference.Version), difference}, err
+}
+
+// readDeploy decodes each schedule by itself, so that one answer can name every
+// bad one, and so that an id which is given twice does not hide the first.
+func readDeploy(body []byte) (runs.Deploy, error) {
+	deploy := runs.Deploy{Schedules: map[string]client.Spec{}, Unread: map[string][]schedule.Diagnostic{}}
+	outer, err := decode[struct {
+		Schedules json.RawMessage `json:"schedules"`
+	}](body)
+	if err != nil {
+		return deploy, err
+	}
+	members := json.NewDecoder(bytes.NewReader(outer.Schedules))
+	if open, _ := members.Token(); open != json.Delim('{') {
+		return deploy, runs.RefuseField(runs.CodeRequired, "schedules", "give an object of schedules by id; to remove the group, use DELETE")
+	}
+	for count := 1; members.More(); count++ {
+		if count > runs.MaxGroup {
+			return deploy, runs.RefuseField(schedule.CodeOutOfRange, "schedules", "they are over the limit of 10,000 (%d) in a group: split it", runs.MaxGroup)
+		}
+		key, keyErr := members.Token()
+		var member json.RawMessage
+		if err := errors.Join(keyErr, members.Decode(&member)); err != nil {
+			return deploy, err
+		}
+		id, _ := key.(string)
+		written, err := decode[client.Schedule](member)
+		if _, seen := deploy.Schedules[id]; seen || deploy.Unread[id] != nil {
+			err = runs.RefuseField(schedule.CodeConflictingFields, "id", "it is given twice: keep one, or rename the other")
+		}
+		if refusal, refused := errors.AsType[*runs.Refusal](err); refused {
+			deploy.Unread[id] = refusal.Diagnostics
+		} else {
+			deploy.Schedules[id] = written.Spec
+		}
+	}
+	return deploy, nil
+}

@@ -1,0 +1,154 @@
+package api
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/runs"
+	"github.com/cronbridge/cronbridge/schedule"
+)
+
+const maxBatch = 1000
+
+func (s *server) addInvocations() {
+	route(s, operation{
+		id: "invoke", method: http.MethodPost, path: "/v1/invocations", access: invokeToken, checksSelf: true, status: http.StatusAccepted,
+		body: reflect.TypeFor[Invocations](), answer: reflect.TypeFor[Results](),
+		summary: "Say that a time has come. The answer is 202 if that committed something, and otherwise, or for a batch, 200.",
+	}, s.invoke)
+	route(s, operation{id: "due", method: http.MethodGet, path: "/v1/due", access: invokeToken, summary: "List what the built-in clock should invoke now."},
+		func(ctx context.Context, in *dueInput) (*answer[client.Due], error) {
+			return respond(s.Runs.Due(ctx, in.Limit))
+		})
+}
+
+type dueInput struct {
+	Limit int `query:"limit" default:"1000" minimum:"1" maximum:"1000"`
+}
+
+// Invocations is one invocation, or a batch of them.
+type Invocations struct {
+	WrittenInvocation
+	Batch []WrittenInvocation `json:"invocations,omitempty" maxItems:"1000"`
+}
+
+// WrittenInvocation is a [client.Invocation] whose time is still text, so that an error can name it.
+type WrittenInvocation struct {
+	ScheduleID    string        `json:"schedule_id,omitempty"`
+	Timer         string        `json:"timer,omitempty"`
+	ScheduledTime string        `json:"scheduled_time,omitempty" format:"date-time"`
+	Source        client.Source `json:"source,omitempty" enum:"builtin,backstop,external" doc:"Set by a clock that repeats what GET /v1/due told it. By default, external."`
+}
+
+// Results answers [Invocations] in the same shape.
+type Results struct {
+	client.Result
+	Batch []client.Result `json:"results,omitzero"`
+}
+
+type invokeInput struct {
+	Key     string `header:"Idempotency-Key" doc:"A repeat within 24 hours gets the first answer."`
+	Request request
+}
+
+func (s *server) invoke(ctx context.Context, in *invokeInput) (*encodedAnswer, error) {
+	if err := s.invokeTokens.require(in.Request.http.Header.Get("Authorization"), "CRONBRIDGE_INVOKE_TOKEN"); err != nil {
+		return nil, err
+	}
+	body, err := in.Request.read(requestLimit)
+	if err != nil {
+		return nil, err
+	}
+	invocations, batch, err := readInvocations(body)
+	if err != nil {
+		return nil, err
+	}
+	if !s.invokeRate.Allow() {
+		refusal := runs.Refuse(client.CodeRateLimited, "more than %g requests a second are coming: try again as Retry-After says, send batches, or raise --invoke-rate", s.InvokeRate)
+		if err := s.Runs.Shed(ctx, invocations, refusal.After(time.Duration(float64(time.Second)/s.InvokeRate)+1)); err != nil {
+			return nil, err
+		}
+	}
+	return once(ctx, s, in.Request.http, in.Key, body, func(string) (result[Results], error) {
+		results, early, err := s.Runs.Invoke(ctx, invocations)
+		if err != nil {
+			return result[Results]{}, err
+		}
+		return answerInvocations(results, early, batch)
+	})
+}
+
+func answerInvocations(results []client.Result, early time.Duration, batch bool) (result[Results], error) {
+	// An answer that recorded nothing is not kept, so that the real tick can use the same key.
+	answer := result[Results]{status: http.StatusOK, replayable: !slices.ContainsFunc(results, func(r client.Result) bool {
+		return r.Outcome == client.OutcomeIgnored || r.Outcome == client.OutcomeDeferred
+	})}
+	if batch {
+		answer.body.Batch = results
+		return answer, nil
+	}
+	if early > 0 {
+		return answer, runs.Refuse(client.CodeTooEarly, "the time is still %s away: send it again as Retry-After says", early.Round(time.Second)).After(early)
+	}
+	if answer.body.Result = results[0]; results[0].Outcome == client.OutcomeAccepted {
+		answer.status = http.StatusAccepted
+	}
+	return answer, nil
+}
+
+// readInvocations refuses a whole batch if any of it is malformed.
+func readInvocations(body []byte) (invocations []client.Invocation, batch bool, err error) {
+	written, err := decode[Invocations](body)
+	if err != nil {
+		return nil, false, err
+	}
+	single := written.WrittenInvocation != WrittenInvocation{}
+	switch {
+	case single && len(written.Batch) > 0:
+		return nil, false, runs.RefuseField(schedule.CodeConflictingFields, "invocations", "send one invocation or a batch, and not both")
+	case len(written.Batch) > maxBatch:
+		return nil, false, runs.RefuseField(schedule.CodeOutOfRange, "invocations", "they are over the limit of 1,000 (%d) in a batch: split it", maxBatch)
+	case single || written.Batch == nil:
+		invocation, err := written.read("")
+		return []client.Invocation{invocation}, false, err
+	}
+	invocations = make([]client.Invocation, len(written.Batch))
+	for i, item := range written.Batch {
+		if invocations[i], err = item.read(fmt.Sprintf("invocations[%d].", i)); err != nil {
+			return nil, false, err
+		}
+	}
+	return invocations, true, nil
+}
+
+// read checks an invocation. prefix goes before the name of a field at fault.
+func (w WrittenInvocation) read(prefix string) (invocation client.Invocation, err error) {
+	invocation = client.Invocation{ScheduleID: w.ScheduleID, Timer: w.Timer, Source: w.Source}
+	switch w.Source {
+	case "":
+		invocation.Source = client.SourceExternal
+	case client.SourceBuiltin, client.SourceBackstop, client.SourceExternal:
+	default:
+		return invocation, runs.RefuseField(runs.CodeInvalidValue, prefix+"source", "use builtin, backstop or external, or leave it out")
+	}
+	switch {
+	case w.Timer == "":
+		err = runs.CheckName(prefix+"schedule_id", w.ScheduleID)
+	case w.ScheduleID == "":
+		err = runs.CheckName(prefix+"timer", w.Timer)
+	default:
+		err = runs.RefuseField(schedule.CodeConflictingFields, prefix+"timer", "give schedule_id or timer, and not both")
+	}
+	if err != nil {
+		return invocation, err
+	}
+	if invocation.ScheduledTime, err = instant(prefix+"scheduled_time", w.ScheduledTime); err == nil && invocation.ScheduledTime.IsZero() {
+		err = runs.RefuseField(runs.CodeRequired, prefix+"scheduled_time", "give the time that the tick was scheduled for, like 2027-01-04T09:00:00Z")
+	}
+	return invocation, err
+}

@@ -1,0 +1,120 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/store"
+)
+
+func (s *server) addRuns() {
+	const path, ofSchedule = "/v1/runs/{id}", "/v1/schedules/{id}/runs"
+	route(s, operation{id: "list-runs", method: http.MethodGet, path: "/v1/runs", summary: "List runs, newest first."},
+		func(ctx context.Context, in *RunQuery) (*answer[client.RunPage], error) {
+			return s.listRuns(ctx, "", in)
+		})
+	route(s, operation{id: "list-schedule-runs", method: http.MethodGet, path: ofSchedule, summary: "List a schedule's runs, newest first."},
+		func(ctx context.Context, in *scheduleRunsInput) (*answer[client.RunPage], error) {
+			return s.listRuns(ctx, in.ID, &in.RunQuery)
+		})
+	route(s, operation{
+		id: "run-now", method: http.MethodPost, path: ofSchedule, status: http.StatusAccepted, summary: "Run a schedule now.",
+		body: reflect.TypeFor[client.ManualRun](), answer: reflect.TypeFor[client.Run](),
+	}, s.runNow)
+	route(s, operation{id: "get-run", method: http.MethodGet, path: path, summary: "Read a run."}, onRun(s.Runs.FindRun))
+	route(s, operation{
+		id: "complete-run", method: http.MethodPost, path: path + "/complete", body: reflect.TypeFor[client.Report](),
+		summary: "Report how a callback run ended.",
+	}, s.completeRun)
+	route(s, operation{id: "heartbeat-run", method: http.MethodPost, path: path + "/heartbeat", summary: "Give a callback run another run_timeout."}, onRun(s.Runs.Heartbeat))
+	route(s, operation{id: "cancel-run", method: http.MethodPost, path: path + "/cancel", summary: "End a run that has not finished."}, onRun(s.Runs.Cancel))
+	route(s, operation{
+		id: "retry-run", method: http.MethodPost, path: path + "/retry", status: http.StatusAccepted, body: reflect.TypeFor[RetryRequest](),
+		summary: "Repeat a failed run under a new id. Asking again returns the same run.",
+	}, s.retryRun)
+}
+
+func onRun(call func(context.Context, string) (client.Run, error)) func(context.Context, *idInput) (*answer[client.Run], error) {
+	return func(ctx context.Context, in *idInput) (*answer[client.Run], error) {
+		return respond(call(ctx, in.ID))
+	}
+}
+
+// RunQuery is the parameters of a listing of runs. It is exported for huma to see.
+type RunQuery struct {
+	Paging
+	State  string `query:"state" enum:"pending,running,succeeded,failed,skipped,cancelled"`
+	Source string `query:"source" enum:"builtin,aws,gcp,kubernetes,backstop,manual,device,external"`
+	Group  string `query:"group"`
+	Since  string `query:"since" doc:"Only runs scheduled at or after this instant."`
+	Until  string `query:"until" doc:"Only runs scheduled before this instant."`
+}
+
+type scheduleRunsInput struct {
+	ID string `path:"id"`
+	RunQuery
+}
+
+func (s *server) listRuns(ctx context.Context, scheduleID string, q *RunQuery) (*answer[client.RunPage], error) {
+	since, err := queryInstant("since", q.Since)
+	if err != nil {
+		return nil, err
+	}
+	until, err := queryInstant("until", q.Until)
+	if err != nil {
+		return nil, err
+	}
+	return respond(s.Runs.Runs(ctx, store.RunFilter{
+		ScheduleID: scheduleID, State: client.RunState(q.State), Source: client.Source(q.Source), Group: q.Group,
+		Since: store.At(since), Until: store.At(until), Limit: q.Limit,
+	}, q.Cursor))
+}
+
+type runNowInput struct {
+	ID      string `path:"id"`
+	Key     string `header:"Idempotency-Key" doc:"A repeat within 24 hours gets the first answer."`
+	Request request
+}
+
+func (s *server) runNow(ctx context.Context, in *runNowInput) (*encodedAnswer, error) {
+	body, err := in.Request.read(requestLimit)
+	if err != nil {
+		return nil, err
+	}
+	manual, err := decode[client.ManualRun](body)
+	if err != nil {
+		return nil, err
+	}
+	return once(ctx, s, in.Request.http, in.Key, body, func(nonce string) (result[client.Run], error) {
+		run, err := s.Runs.RunNow(ctx, in.ID, manual, nonce)
+		return result[client.Run]{status: http.StatusAccepted, body: run, replayable: true}, err
+	})
+}
+
+type idBodyInput struct {
+	ID      string `path:"id"`
+	Request request
+}
+
+func (s *server) completeRun(ctx context.Context, in *idBodyInput) (*answer[client.Run], error) {
+	report, err := readJSON[client.Report](&in.Request)
+	if err != nil {
+		return nil, err
+	}
+	return respond(s.Runs.Complete(ctx, in.ID, report))
+}
+
+// RetryRequest is the optional body of a request to retry a run.
+type RetryRequest struct {
+	StartedBy string `json:"started_by,omitempty" doc:"Who asked."`
+}
+
+func (s *server) retryRun(ctx context.Context, in *idBodyInput) (*answer[client.Run], error) {
+	retry, err := readJSON[RetryRequest](&in.Request)
+	if err != nil {
+		return nil, err
+	}
+	return respond(s.Runs.Retry(ctx, in.ID, retry.StartedBy))
+}

@@ -1,0 +1,104 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+	"strconv"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/runs"
+	"github.com/cronbridge/cronbridge/internal/store"
+	"github.com/cronbridge/cronbridge/schedule"
+)
+
+func (s *server) addSchedules() {
+	const path = "/v1/schedules/{id}"
+	route(s, operation{id: "list-schedules", method: http.MethodGet, path: "/v1/schedules", summary: "List schedules in order of id."}, s.listSchedules)
+	route(s, operation{
+		id: "save-schedule", method: http.MethodPut, path: path, body: reflect.TypeFor[client.Spec](),
+		summary: "Create a schedule (201) or replace it (200). The same body again changes nothing.",
+	}, s.saveSchedule)
+	route(s, operation{id: "get-schedule", method: http.MethodGet, path: path, summary: "Read a schedule."}, onSchedule(s.Runs.Schedule))
+	route(s, operation{id: "delete-schedule", method: http.MethodDelete, path: path, summary: "Delete a schedule, if there is one."}, s.deleteSchedule)
+	route(s, operation{id: "pause-schedule", method: http.MethodPost, path: path + "/pause", summary: "Pause a schedule."}, onSchedule(s.Runs.Pause))
+	route(s, operation{
+		id: "resume-schedule", method: http.MethodPost, path: path + "/resume", summary: "Resume a paused or disabled schedule, from now.",
+	}, onSchedule(s.Runs.Resume))
+}
+
+type idInput struct {
+	ID string `path:"id"`
+}
+
+type conditionalInput struct {
+	ID      string `path:"id"`
+	IfMatch string `header:"If-Match" doc:"Refuse with 412 unless the schedule is at this revision."`
+	Request request
+}
+
+type scheduleAnswer struct {
+	Status int
+	ETag   string `header:"ETag"`
+	Body   client.Schedule
+}
+
+func answerSchedule(status int, sched client.Schedule) *scheduleAnswer {
+	return &scheduleAnswer{Status: status, ETag: strconv.Quote(strconv.FormatInt(sched.Revision, 10)), Body: sched}
+}
+
+func onSchedule(call func(context.Context, string) (client.Schedule, error)) func(context.Context, *idInput) (*scheduleAnswer, error) {
+	return func(ctx context.Context, in *idInput) (*scheduleAnswer, error) {
+		sched, err := call(ctx, in.ID)
+		return answerSchedule(http.StatusOK, sched), err
+	}
+}
+
+// saveSchedule takes a schedule as GET gave it, read-only fields and all.
+func (s *server) saveSchedule(ctx context.Context, in *conditionalInput) (*scheduleAnswer, error) {
+	written, err := readJSON[client.Schedule](&in.Request)
+	if err != nil {
+		return nil, err
+	}
+	saved, created, err := s.Runs.Save(ctx, in.ID, written.Spec, in.IfMatch)
+	if err != nil {
+		return nil, err
+	}
+	if written.State != "" && written.State != saved.State {
+		saved.Diagnostics = append(saved.Diagnostics, readOnly("state", "use /pause and /resume"))
+	}
+	if written.Group != "" && written.Group != saved.Group {
+		saved.Diagnostics = append(saved.Diagnostics, readOnly("group", "use PUT /v1/groups/{group}"))
+	}
+	if created {
+		return answerSchedule(http.StatusCreated, saved), nil
+	}
+	return answerSchedule(http.StatusOK, saved), nil
+}
+
+func readOnly(field, cure string) schedule.Diagnostic {
+	return schedule.Diagnostic{Severity: schedule.Warning, Code: runs.CodeReadOnly, Field: field, Message: "it is read only, and was not changed: " + cure}
+}
+
+func (s *server) deleteSchedule(ctx context.Context, in *conditionalInput) (*struct{}, error) {
+	return &struct{}{}, s.Runs.Delete(ctx, in.ID, in.IfMatch)
+}
+
+// Paging is the parameters of every listing. It is exported for huma to see.
+type Paging struct {
+	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Cursor string `query:"cursor" doc:"The previous page's next_cursor."`
+}
+
+type listSchedulesInput struct {
+	Paging
+	State      string `query:"state" enum:"active,paused,disabled,completed"`
+	Group      string `query:"group"`
+	Search     string `query:"search" maxLength:"200" doc:"A part of the id."`
+	RecentRuns int    `query:"recent_runs" minimum:"0" maximum:"20" doc:"How many of each schedule's newest runs to include."`
+}
+
+func (s *server) listSchedules(ctx context.Context, in *listSchedulesInput) (*answer[client.SchedulePage], error) {
+	filter := store.ScheduleFilter{State: client.State(in.State), Group: in.Group, Search: in.Search, Limit: in.Limit}
+	return respond(s.Runs.Schedules(ctx, filter, in.Cursor, in.RecentRuns))
+}
