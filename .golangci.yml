@@ -119,7 +119,7 @@ linters:
           files:
             - $all
             - "!$test"
-            - "!${config-path}/{integration,internal/fakes,internal/testenv,providers/providertest}/**"
+            - "!${config-path}/{integration,internal/fakes,internal/servertest,internal/testenv,providers/providertest}/**"
           deny:
             - pkg: github.com/cronbridge/cronbridge/internal/fakes
               desc: test support stays out of the binary

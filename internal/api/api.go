@@ -123,9 +123,6 @@ func route[I, O any](s *server, o operation, handle func(context.Context, *I) (*
 		},
 	}
 	s.secure(&op, o)
-	if o.body != nil {
-		op.RequestBody = &huma.RequestBody{Content: s.content("application/json", o.body)}
-	}
 	if o.answer != nil {
 		op.Responses[strconv.Itoa(o.status)] = &huma.Response{Content: s.content("application/json", o.answer)}
 	}
@@ -136,6 +133,11 @@ func route[I, O any](s *server, o operation, handle func(context.Context, *I) (*
 		}
 		return output, nil
 	})
+	if o.body != nil { // only now, or huma would read the body itself
+		item := s.api.OpenAPI().Paths[o.path]
+		documented := map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodPut: item.Put}[o.method]
+		documented.RequestBody = &huma.RequestBody{Content: s.content("application/json", o.body)}
+	}
 }
 
 func (s *server) content(mediaType string, t reflect.Type) map[string]*huma.MediaType {

@@ -1,0 +1,37 @@
+// Package integration tests and measures the built binary, as an operator runs it.
+package integration
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/cronbridge/cronbridge/internal/testenv"
+)
+
+// binary is the path of the cronbridge that TestMain builds.
+var binary string
+
+func TestMain(m *testing.M) {
+	os.Exit(buildAndRun(m))
+}
+
+func buildAndRun(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "cronbridge-binary")
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	defer os.RemoveAll(dir)
+
+	binary = filepath.Join(dir, "cronbridge")
+	build := exec.Command("go", "build", "-o", binary, "../cmd/cronbridge")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := build.CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "build: %v\n%s", err, output)
+		return 1
+	}
+	return testenv.Main(m)
+}
