@@ -15,6 +15,7 @@ import (
 
 // commands lists the subcommands. Each has a file of its own.
 type commands struct {
+	Demo   demoCommand   `cmd:"" help:"See it work, with no set-up."`
 	Serve  serveCommand  `cmd:"" help:"Run the server."`
 	Invoke invokeCommand `cmd:"" help:"Deliver a Kubernetes timer's tick. Each CronJob runs this."`
 

@@ -53,7 +53,9 @@ func (c *runCommand) Run(ctx context.Context, term *terminal) error {
 		out.line(plain.of("Started "), bold.of(run.ScheduleID), plain.f(" as run %s", run.ID))
 	}
 	if c.Wait {
-		if run, err = awaitRun(ctx, term, api, run); err != nil {
+		work := startProgress(term, "Waiting for the run to end", noCount)
+		run, err = awaitRun(ctx, api, run)
+		if work.stop(); err != nil {
 			return err
 		}
 	}
@@ -68,9 +70,7 @@ func (c *runCommand) Run(ctx context.Context, term *terminal) error {
 	return err
 }
 
-func awaitRun(ctx context.Context, term *terminal, api *client.Client, run client.Run) (client.Run, error) {
-	work := startProgress(term, "Waiting for the run to end", noCount)
-	defer work.stop()
+func awaitRun(ctx context.Context, api *client.Client, run client.Run) (client.Run, error) {
 	for id, pause := run.ID, 50*time.Millisecond; !run.State.Finished(); pause = min(2*pause, time.Second) {
 		wait(ctx, pause)
 		var err error

@@ -137,7 +137,7 @@ func planRows(report translate.Report) [][]phrase {
 			}
 			rows = append(rows, []phrase{name, red.of("no"), dim.of(why.Message)})
 		case len(plan.Timers) == 0:
-			rows = append(rows, []phrase{name, verdict})
+			rows = append(rows, []phrase{name, verdict, dim.of("as written")})
 		case plan.Fidelity != translate.Exact:
 			verdict.style = yellow
 		}
