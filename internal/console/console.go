@@ -27,7 +27,7 @@ const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src
 	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 // Files returns a handler for each of the console's files, by URL path.
-func Files() (map[string]http.Handler, error) {
+func Files() map[string]http.Handler {
 	handlers := map[string]http.Handler{}
 	err := fs.WalkDir(static, "static", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
@@ -37,7 +37,10 @@ func Files() (map[string]http.Handler, error) {
 		handlers[strings.TrimSuffix(strings.TrimPrefix(name, "static"), "index.html")] = file(name, content)
 		return err
 	})
-	return handlers, err
+	if err != nil {
+		panic(err) // the files are part of the binary
+	}
+	return handlers
 }
 
 // ForEmbedding reports whether a page that embeds the editor loads the file at a URL path.

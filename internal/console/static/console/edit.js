@@ -43,7 +43,7 @@ function scheduleForm(saved, payload, reload) {
   editor.validator = validate;
   if (saved) editor.timing = saved;
   // LOCAL puts a schedule on the built-in clock, whichever backend it names.
-  const judgeForBackend = () => editor.setAttribute("backend", spec.sink_execution === "LOCAL" && !spec.backend ? "builtin" : spec.backend ?? "");
+  const judgeForBackend = () => editor.setAttribute("backend", spec.sink_execution === "LOCAL" ? "builtin" : spec.backend ?? "");
   judgeForBackend();
 
   const target = targetFields(spec.target);
