@@ -8,6 +8,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/cronbridge/cronbridge/internal/api"
 	"github.com/cronbridge/cronbridge/internal/runs"
 	"github.com/cronbridge/cronbridge/internal/server"
 	"github.com/cronbridge/cronbridge/internal/store"
@@ -24,6 +25,7 @@ type serveCommand struct {
 	Clock           bool          `default:"true" negatable:"" help:"Run the built-in clock, and so the backstop, in this process."`
 	Backstop        time.Duration `default:"2m" help:"How late a remote backend may be before the built-in clock fires for it. 0 turns that off."`
 	AllowTargets    []string      `placeholder:"CIDR" help:"Loopback or private addresses that targets may resolve to."`
+	EditorOrigins   []string      `placeholder:"ORIGIN" help:"Origins, such as https://hub.example.com, whose pages may embed the editor and validate with no token."`
 	MaxInFlight     int           `default:"100" help:"Requests that this process may have in flight to one target's origin."`
 	MaxBacklog      int64         `default:"250000" help:"Runs that could be sent now, above which invocations get 429."`
 	InvokeRate      float64       `default:"1000" help:"Requests a second, above which invocations get 429."`
@@ -108,6 +110,9 @@ func (c *serveCommand) config(ctx context.Context, log *slog.Logger) (cfg server
 			Backstop: c.Backstop, MaxBacklog: c.MaxBacklog, FailureLimit: c.FailureLimit, MaxInFlight: c.MaxInFlight,
 		},
 		Clock: c.Clock, InvokeRate: c.InvokeRate, Now: time.Now, Log: log,
+	}
+	if cfg.EditorOrigins, err = api.ParseOrigins(c.EditorOrigins); err != nil {
+		return cfg, fmt.Errorf("--editor-origins: %w", err)
 	}
 	if cfg.Guard, err = webhook.NewGuard(c.AllowTargets); err != nil {
 		return cfg, fmt.Errorf("--allow-targets: %w", err)

@@ -32,7 +32,8 @@ type Config struct {
 	Store           *store.Store
 	APITokens       []string
 	InvokeTokens    []string
-	InvokeRate      float64 // requests a second
+	InvokeRate      float64  // requests a second
+	EditorOrigins   []string // as ParseOrigins gives them
 	DefaultTimezone string
 	DefaultBackend  translate.Backend
 	Metrics         prometheus.Gatherer
@@ -70,6 +71,7 @@ func New(cfg Config) http.Handler {
 	s.addRuns()
 	s.addInvocations()
 	s.addHealth()
+	s.addConsole()
 	return s.router
 }
 

@@ -37,6 +37,13 @@ type conditionalInput struct {
 	Request request
 }
 
+type saveInput struct {
+	ID          string `path:"id"`
+	IfMatch     string `header:"If-Match" doc:"Refuse with 412 unless the schedule is at this revision."`
+	IfNoneMatch string `header:"If-None-Match" enum:"*" doc:"With no If-Match, refuse with 412 if the schedule exists."`
+	Request     request
+}
+
 type scheduleAnswer struct {
 	Status int
 	ETag   string `header:"ETag"`
@@ -55,10 +62,13 @@ func onSchedule(call func(context.Context, string) (client.Schedule, error)) fun
 }
 
 // saveSchedule takes a schedule as GET gave it, read-only fields and all.
-func (s *server) saveSchedule(ctx context.Context, in *conditionalInput) (*scheduleAnswer, error) {
+func (s *server) saveSchedule(ctx context.Context, in *saveInput) (*scheduleAnswer, error) {
 	written, err := readJSON[client.Schedule](&in.Request)
 	if err != nil {
 		return nil, err
+	}
+	if in.IfMatch == "" && in.IfNoneMatch != "" {
+		in.IfMatch = runs.NoRevision
 	}
 	saved, created, err := s.Runs.Save(ctx, in.ID, written.Spec, in.IfMatch)
 	if err != nil {

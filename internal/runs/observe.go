@@ -45,6 +45,7 @@ func (s *Service) committed(l *ledger) {
 		default:
 		}
 	}
+	s.totals.count(l.finished)
 	var backstopped, missed tally
 	for _, run := range l.added {
 		s.metrics.runs.WithLabelValues(string(run.Source)).Inc()

@@ -119,11 +119,16 @@ func (l *ledger) create(id string) *entry {
 	return e
 }
 
+// NoRevision, in place of an If-Match header, is matched only by a schedule that does not exist.
+const NoRevision = "none"
+
 // checkRevision holds a schedule to an If-Match header.
 func (l *ledger) checkRevision(id, ifMatch string) *Refusal {
 	switch e := l.schedule(id); {
-	case ifMatch == "":
+	case ifMatch == "", ifMatch == NoRevision && e == nil:
 		return nil
+	case ifMatch == NoRevision:
+		return Refuse(client.CodePreconditionFailed, "there is already a schedule %q: choose another id, or leave out If-None-Match to replace it", id)
 	case e == nil:
 		return Refuse(client.CodePreconditionFailed, "there is no schedule %q to match If-Match: leave the header out to create it", id)
 	case !matches(ifMatch, strconv.FormatInt(e.Revision, 10)):

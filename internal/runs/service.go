@@ -61,6 +61,9 @@ type Service struct {
 	ticks    *batcher[[]*tick]
 	outcomes *batcher[outcome]
 
+	totals    totals
+	forecasts forecasts
+
 	origins  *origins
 	backlog  backlog
 	newWaits chan struct{} // wakes the waker
@@ -78,6 +81,7 @@ func New(cfg Config) (*Service, error) {
 		newWaits: make(chan struct{}, 1),
 		draining: make(chan struct{}),
 	}
+	s.forecasts.wanted = make(chan chan struct{})
 	s.metrics = newMetrics(cfg.Metrics, s.measureBacklog)
 	s.saves = &batcher[*save]{limit: savesPerBatch, flush: s.saveBatch}
 	s.ticks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: func(t []*tick) int { return len(t) }, flush: s.gateBatch}
@@ -100,6 +104,9 @@ func (s *Service) Run(ctx context.Context) error {
 	loops.Go(func() { s.repeat(ctx, "wake waiting runs", s.newWaits, s.wake) })
 	loops.Go(func() { s.repeat(ctx, "sweep for lost jobs", nil, s.sweep) })
 	loops.Go(func() { s.announceSnoozed(ctx) })
+	loops.Go(func() { s.repeat(ctx, "save the overview's totals", nil, s.saveTotals) })
+	loops.Go(func() { s.repeat(ctx, "forecast the load", nil, s.forecastWhenWanted) })
+	defer s.saveLastTotals(ctx)
 	<-ctx.Done()
 	close(s.draining)
 	defer loops.Wait()

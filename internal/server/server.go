@@ -31,8 +31,9 @@ type Config struct {
 	Providers []providers.Provider
 	Guard     *webhook.Guard
 
-	Clock      bool // whether this process runs the built-in clock
-	InvokeRate float64
+	Clock         bool // whether this process runs the built-in clock
+	InvokeRate    float64
+	EditorOrigins []string
 
 	APITokens, InvokeTokens []string
 	WebhookSecrets          *webhook.Secrets
@@ -65,7 +66,7 @@ func Run(ctx context.Context, cfg Config, listener net.Listener) error {
 	}
 	handler := api.New(api.Config{
 		Runs: service, Store: cfg.Store,
-		APITokens: cfg.APITokens, InvokeTokens: cfg.InvokeTokens, InvokeRate: cfg.InvokeRate,
+		APITokens: cfg.APITokens, InvokeTokens: cfg.InvokeTokens, InvokeRate: cfg.InvokeRate, EditorOrigins: cfg.EditorOrigins,
 		DefaultTimezone: cfg.DefaultTimezone, DefaultBackend: cfg.DefaultBackend,
 		Metrics: registry, Now: cfg.Now, Log: cfg.Log,
 	})

@@ -86,3 +86,13 @@ CREATE TABLE idempotency_keys (
     expires_at  bigint      NOT NULL
 );
 CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);
+
+-- Totals of finished runs by the half hour, for the console's overview.
+CREATE TABLE periods (
+    start_at      bigint PRIMARY KEY,
+    succeeded     bigint NOT NULL,
+    failed        bigint NOT NULL,
+    skipped       bigint NOT NULL,
+    late_ms       bigint NOT NULL,
+    worst_late_ms bigint NOT NULL
+);

@@ -58,7 +58,7 @@ export function barChart({ title, summary, series, bars, format, ceiling = round
  */
 export function roundAbove(value) {
   const power = 10 ** Math.floor(Math.log10(Math.max(value, 1)));
-  return [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10].map((factor) => Math.round(factor * power)).find((round) => round >= value && round % 2 === 0) ?? value;
+  return [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((factor) => Math.round(factor * power)).find((round) => round >= value && round % 2 === 0) ?? value;
 }
 
 /**

@@ -72,7 +72,7 @@ function scheduleForm(saved, payload, reload) {
     save.disabled = true;
     try {
       refuseIf("id", id ? "" : "Give the schedule an id.");
-      refuseIf("id", /^\.\.?$/.test(id) ? "An id cannot be only one or two dots, which a URL would swallow." : "");
+      refuseIf("id", /^\.\.?$/.test(id) ? "An id cannot be only one or two dots, since it becomes part of a URL." : "");
       refuseIf("target.headers", target.fault());
       refuseIf("payload", payloadFault(payloadBox.value));
       await saveSchedule(id, { ...spec, ...editor.timing }, payloadBox.value, saved?.revision);

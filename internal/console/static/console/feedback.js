@@ -11,9 +11,11 @@ export const toasts = h("div", { class: "toasts", role: "status" });
 
 /** @param {unknown} error */
 export function messageOf(error) {
-  const faults = error instanceof ApiError ? error.diagnostics.filter(({ severity }) => severity === "error").map(({ message }) => message) : [];
-  const messages = faults.length > 0 ? faults : [error instanceof Error ? error.message : String(error)];
-  return messages.map((message) => capitalized(message).replace(/(?<![.?!])$/, ".")).join(" ");
+  const faults = error instanceof ApiError ? error.diagnostics.filter(({ severity }) => severity === "error") : [];
+  // A message that starts in lower case goes on from its field's name.
+  const messages = faults.map(({ field, message }) => (field && !/^\p{Lu}/u.test(message) ? `${field}: ${message}` : message));
+  if (faults.length === 0) messages.push(capitalized(error instanceof Error ? error.message : String(error)));
+  return messages.map((message) => message.replace(/(?<![.?!])$/, ".")).join(" ");
 }
 
 /**

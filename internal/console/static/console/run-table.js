@@ -78,7 +78,7 @@ function details(run, changed) {
       ["Revision", String(run.revision)],
       ["Retry of", run.retry_of && h("code", {}, run.retry_of)],
       ["Reason", run.reason && h("code", {}, run.reason)],
-      ["Message", run.message],
+      ["Message", run.message !== history.at(-1)?.error && run.message],
       ["Missed", missed && [`${counted(missed.count, "occurrence")}, from `, moment(missed.from), " to ", moment(missed.to)]],
       ["Postponed", run.postponed ? `${counted(run.postponed, "time")}, by a 429` : ""],
       [run.waiting_for === "report" ? "Times out" : "Next try", run.waits_until && fromNow(run.waits_until)],

@@ -15,7 +15,7 @@ import { stateBadge } from "./status.js";
 
 /** @param {Visit} visit */
 export function schedulePage(visit) {
-  const runs = runList(visit, 15);
+  const runs = runList(visit, 12);
   const cards = h("div", { class: "stack" });
   const explanation = explainCard(visit);
   const head = live(visit.signal,
@@ -42,8 +42,8 @@ export function schedulePage(visit) {
   return [
     head.element,
     h("div", { class: "columns" },
-      h("div", { class: "stack" }, h("section", { class: "stack" }, h("header", { class: "section-head" }, h("h2", {}, "Runs"), runs.filters), runs.element), explanation),
-      cards),
+      h("section", { class: "stack" }, h("header", { class: "section-head" }, h("h2", {}, "Runs"), runs.filters), runs.element),
+      h("div", { class: "stack" }, explanation, cards)),
   ];
 }
 

@@ -74,7 +74,7 @@ function scheduleTable(schedules, changed) {
       h("td", {},
         h("a", { href: scheduleLink(id), "data-key": `open ${id}` }, id),
         group ? h("a", { class: "tag", href: `#/schedules?${new URLSearchParams({ group })}`, title: "Group", "data-key": `group ${id}` }, group) : null,
-        h("small", {}, description, !schedule.interval && timezone ? ` · ${timezone}` : null)),
+        h("small", {}, description, timezone ? ` · ${timezone}` : null)),
       h("td", {}, stateBadge(schedule, changed)),
       h("td", {}, backendNames[registration.backend],
         registration.state !== "registered" && schedule.state === "active"

@@ -1,0 +1,65 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+)
+
+// Period totals the finished runs that were scheduled in one stretch of time.
+// Totals let the history be drawn without reading the runs.
+type Period struct {
+	Start                      Instant
+	Succeeded, Failed, Skipped int64
+	LateMS, WorstLateMS        int64 // the sum and the maximum, over those that succeeded or failed
+}
+
+func (p *Period) fields() fields {
+	return fields{
+		instant("start_at", &p.Start),
+		number("succeeded", &p.Succeeded),
+		number("failed", &p.Failed),
+		number("skipped", &p.Skipped),
+		number("late_ms", &p.LateMS),
+		number("worst_late_ms", &p.WorstLateMS),
+	}
+}
+
+// Add takes in another period's totals.
+func (p *Period) Add(other Period) {
+	p.Succeeded += other.Succeeded
+	p.Failed += other.Failed
+	p.Skipped += other.Skipped
+	p.LateMS += other.LateMS
+	p.WorstLateMS = max(p.WorstLateMS, other.WorstLateMS)
+}
+
+// AddToPeriods adds to the stored totals, and drops those older than keep.
+func (s *Store) AddToPeriods(ctx context.Context, periods []*Period, keep time.Duration) error {
+	// In order, so that replicas cannot deadlock.
+	slices.SortFunc(periods, func(a, b *Period) int { return cmp.Compare(a.Start, b.Start) })
+	return s.Update(ctx, func(ctx context.Context, tx *Tx) error {
+		now, err := tx.Now(ctx)
+		if err != nil {
+			return err
+		}
+		err = insertRows(ctx, tx, "periods", periods, `ON CONFLICT (start_at) DO UPDATE SET
+			succeeded = periods.succeeded + excluded.succeeded,
+			failed = periods.failed + excluded.failed,
+			skipped = periods.skipped + excluded.skipped,
+			late_ms = periods.late_ms + excluded.late_ms,
+			worst_late_ms = CASE WHEN periods.worst_late_ms > excluded.worst_late_ms
+				THEN periods.worst_late_ms ELSE excluded.worst_late_ms END`)
+		if err != nil {
+			return err
+		}
+		_, err = tx.exec(ctx, "DELETE FROM periods WHERE start_at < ?", now.Add(-keep))
+		return err
+	})
+}
+
+// Periods lists the stored periods that start in [from, until).
+func (r Reader) Periods(ctx context.Context, from, until Instant) ([]Period, error) {
+	return selectRows[Period](ctx, r, "FROM periods WHERE start_at >= ? AND start_at < ?", from, until)
+}
