@@ -101,6 +101,7 @@ type Schedule struct {
 	Next                []time.Time           `json:"next" doc:"The next five occurrences, while the schedule is active."`
 	ConsecutiveFailures int64                 `json:"consecutive_failures"`
 	Registration        Registration          `json:"registration"`
+	Device              *Assignment           `json:"device,omitempty" doc:"Set while it is assigned to a device."`
 	Diagnostics         []schedule.Diagnostic `json:"diagnostics,omitempty" doc:"Warnings, in the answer to a save."`
 	RecentRuns          []Run                 `json:"recent_runs,omitempty" doc:"The newest runs, in a listing that asks for them."`
 	CreatedAt           time.Time             `json:"created_at"`
