@@ -5,7 +5,7 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags='-s -w' -o /cronbridge ./cmd/cronbridge
-RUN mkdir -p /writable/data /writable/secrets /writable/tmp
+RUN mkdir /writable && cd /writable && mkdir -p data tmp secrets/api secrets/invoke secrets/webhook secrets/database
 
 # The binary carries its own time zones, so it needs nothing but certificates.
 FROM scratch

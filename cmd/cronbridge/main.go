@@ -33,6 +33,11 @@ type commands struct {
 	Runs    runsCommand    `cmd:"" group:"Runs:" help:"List runs, newest first, or follow them."`
 	Run     runCommand     `cmd:"" group:"Runs:" help:"Run a schedule now."`
 	Explain explainCommand `cmd:"" group:"Runs:" help:"Say why a schedule did or did not run at some time."`
+
+	Scheduler schedulerCommand `cmd:"" group:"Operations:" help:"Run the built-in clock as a process of its own."`
+	Backup    backupCommand    `cmd:"" group:"Operations:" help:"Copy a SQLite database, even while it is in use."`
+	Secrets   secretsCommand   `cmd:"" group:"Operations:" help:"Make the secret files that do not exist yet."`
+	Health    healthCommand    `cmd:"" group:"Operations:" help:"Exit 0 if a health check passes."`
 }
 
 // terminal is where a command reads and writes.

@@ -41,7 +41,7 @@ type databaseFlags struct {
 }
 
 func (*serveCommand) Help() string {
-	return `Secrets come from CRONBRIDGE_API_TOKEN, CRONBRIDGE_INVOKE_TOKEN and CRONBRIDGE_WEBHOOK_SECRET. Each may be a comma-separated list, and has a _FILE form. On SQLite, those that are not set are made on the first start, and kept in a .secrets file beside the database.
+	return `Secrets come from CRONBRIDGE_API_TOKEN, CRONBRIDGE_INVOKE_TOKEN and CRONBRIDGE_WEBHOOK_SECRET. Each may be a comma-separated list, and has a _FILE form. On SQLite, those that are not set are made on the first start, and kept in a .secrets file beside the database. PostgreSQL's password may be kept out of the URL, in CRONBRIDGE_DATABASE_PASSWORD or its _FILE form.
 
 Examples:
 
