@@ -21,9 +21,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/handover"
 	"github.com/cronbridge/cronbridge/internal/runs"
 	"github.com/cronbridge/cronbridge/internal/store"
 	"github.com/cronbridge/cronbridge/translate"
+	"github.com/cronbridge/cronbridge/webhook"
 )
 
 // Config is all that the API needs.
@@ -70,6 +72,7 @@ func New(cfg Config) http.Handler {
 	s.addGroups()
 	s.addRuns()
 	s.addInvocations()
+	s.addDevices()
 	s.addHealth()
 	s.addConsole()
 	return s.router
@@ -91,10 +94,19 @@ func humaConfig() huma.Config {
 	return config
 }
 
-// schemaName tells apart the two types that are called Report.
+// schemaName tells apart the types that have the same name in two packages.
 func schemaName(t reflect.Type, hint string) string {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
 	if t == reflect.TypeFor[translate.Report]() {
 		return "ValidationReport"
+	}
+	if t.PkgPath() == reflect.TypeFor[handover.Plan]().PkgPath() {
+		return "Device" + t.Name()
+	}
+	if t == reflect.TypeFor[webhook.Target]() {
+		return "DeviceTarget"
 	}
 	return huma.DefaultSchemaNamer(t, hint)
 }

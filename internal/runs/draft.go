@@ -64,7 +64,7 @@ func (l *ledger) draft(id string, spec client.Spec, current *store.Definition) *
 	}
 	l.checkTiming(d, spec, old)
 	d.policy = checkPolicy(spec.Policy, d.timing, &d.findings)
-	target, origin := l.service.checkTarget(spec.Target, storedTarget, &d.findings)
+	target, origin := checkTarget(l.service.cfg.Guard, spec.Target, storedTarget, &d.findings)
 	payload := checkPayload(spec.Payload, target.Format, &d.findings)
 	if old == nil || !old.policy.placedLike(d.policy) {
 		l.service.checkPlacement(d.policy, &d.findings)

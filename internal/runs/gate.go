@@ -163,6 +163,8 @@ func (l *ledger) ignores(e *entry, scheduled time.Time) client.Reason {
 		return client.ReasonUnknownSchedule
 	case e.State != client.StateActive:
 		return client.Reason(e.State)
+	case e.ServerUntil != 0 && at >= e.ServerUntil:
+		return client.ReasonOnDevice
 	case at <= e.ActiveSince:
 		return client.ReasonBeforeActive
 	case at > l.now.Add(maxEarly):

@@ -131,6 +131,9 @@ func (l *ledger) definitions(ctx context.Context) (map[string]*store.Definition,
 // close does what follows from the work: it cancels the waits of schedules that
 // were stopped, moves queues on, and gives a job to every run that can be sent.
 func (l *ledger) close(ctx context.Context) error {
+	if err := l.recallRemoved(ctx); err != nil {
+		return err
+	}
 	if err := l.cancelHalted(ctx); err != nil {
 		return err
 	}

@@ -98,6 +98,9 @@ func (s *Service) startManual(ctx context.Context, scheduleID, id string,
 		if e.State == client.StatePaused || e.State == client.StateDisabled {
 			return Refuse(client.CodeConflict, "the schedule is %s: resume it first", e.State)
 		}
+		if e.ServerUntil != 0 {
+			return Refuse(client.CodeConflict, "the schedule runs only on device %q: unassign it to run it from the server", e.Device)
+		}
 		current, err := l.definitions(ctx)
 		if err != nil {
 			return err

@@ -49,7 +49,7 @@ func (s *Service) committed(l *ledger) {
 	var backstopped, missed tally
 	for _, run := range l.added {
 		s.metrics.runs.WithLabelValues(string(run.Source)).Inc()
-		if run.Source != client.SourceManual && run.State != client.RunSkipped {
+		if run.Source != client.SourceManual && run.Source != client.SourceDevice && run.State != client.RunSkipped {
 			s.metrics.lateness.Observe(l.now.Sub(run.At).Seconds())
 		}
 		if run.Source == client.SourceBackstop {

@@ -3,8 +3,6 @@ package runs
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/store"
@@ -24,7 +22,7 @@ func (s *Service) Complete(ctx context.Context, id string, report client.Report)
 	if f.refused() {
 		return client.Run{}, RefuseFields(client.CodeInvalidRequest, f...)
 	}
-	message := strings.ReplaceAll(fmt.Sprintf("%.*s", maxMessage, report.Message), "\x00", "\uFFFD")
+	message := storable(report.Message)
 
 	return s.editRun(ctx, id, func(ctx context.Context, l *ledger, e *entry, run *store.Run) error {
 		if run.State == state {

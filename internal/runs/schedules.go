@@ -82,6 +82,9 @@ func (s *Service) describe(ctx context.Context, rows []store.Schedule, definitio
 	for i := range rows {
 		views[i] = s.viewSchedule(&rows[i], definitions[rows[i].ID], now)
 	}
+	if err := s.showAssignments(ctx, rows, views); err != nil {
+		return nil, err
+	}
 	return views, nil
 }
 

@@ -103,6 +103,7 @@ func (s *Service) Run(ctx context.Context) error {
 	var loops sync.WaitGroup
 	loops.Go(func() { s.repeat(ctx, "wake waiting runs", s.newWaits, s.wake) })
 	loops.Go(func() { s.repeat(ctx, "sweep for lost jobs", nil, s.sweep) })
+	loops.Go(func() { s.repeat(ctx, "take schedules back from devices", nil, s.takeBack) })
 	loops.Go(func() { s.announceSnoozed(ctx) })
 	loops.Go(func() { s.repeat(ctx, "save the overview's totals", nil, s.saveTotals) })
 	loops.Go(func() { s.repeat(ctx, "forecast the load", nil, s.forecastWhenWanted) })

@@ -24,6 +24,9 @@ func (l *ledger) settleDue(e *entry) {
 // reason, moves the cursor, and returns the rows that it added, oldest first. Its
 // time and memory do not grow with the length of an outage.
 func (l *ledger) settle(e *entry, tick store.Instant, source client.Source) []*store.Run {
+	if e.ServerUntil != 0 { // a device has all that is not settled
+		return nil
+	}
 	onTimeFrom := l.now.Add(-l.service.allowance(e.Home))
 	until := tick
 	if tick < onTimeFrom {

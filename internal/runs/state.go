@@ -93,10 +93,10 @@ func (l *ledger) activate(e *entry) {
 // advance moves an active schedule's cursor, and completes it if no occurrence is left.
 func (l *ledger) advance(e *entry, to store.Instant) {
 	e.Cursor = max(e.Cursor, to)
-	if next, ok := e.timing.Next(e.Cursor.Time()); ok {
-		e.NextAt = store.At(next)
-	} else {
+	if next, ok := e.timing.Next(e.Cursor.Time()); !ok {
 		l.setState(e, client.StateCompleted)
+	} else if e.ServerUntil == 0 { // or else it is a device's, and never due here
+		e.NextAt = store.At(next)
 	}
 }
 

@@ -18,7 +18,7 @@ const (
 
 // checkTarget returns the target to store, and its origin. stored is the one
 // that it replaces, if any, from which a header with no value takes its own.
-func (s *Service) checkTarget(written client.Target, stored webhook.Target, f *findings) (webhook.Target, string) {
+func checkTarget(guard *webhook.Guard, written client.Target, stored webhook.Target, f *findings) (webhook.Target, string) {
 	target := webhook.Target{
 		URL:    strings.TrimSpace(written.URL),
 		Format: choose(f, "target.format", written.Format, webhook.Standard, webhook.Standard, webhook.FlowLike),
@@ -33,7 +33,7 @@ func (s *Service) checkTarget(written client.Target, stored webhook.Target, f *f
 		f.refuse(CodeInvalidValue, "target.url", "%v", err)
 	default:
 		// Only a warning: the guard decides when connecting, and a device has a guard of its own.
-		if err := s.cfg.Guard.CheckURL(target.URL); err != nil {
+		if err := guard.CheckURL(target.URL); err != nil {
 			f.warn(codeTargetRefused, "target.url", "%v", err)
 		}
 	}

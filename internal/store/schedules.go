@@ -30,6 +30,9 @@ type Schedule struct {
 	Cursor      Instant // every occurrence up to here is settled
 	NextAt      Instant // the first occurrence after the cursor, while it is active
 
+	Device      string  // the device to which it is assigned
+	ServerUntil Instant // once that has taken over, occurrences from here are not the server's, and NextAt is unset
+
 	// These leave out manual runs.
 	Going         int64  // runs that have started and not finished
 	Queued        int64  // runs that wait for their turn
@@ -69,6 +72,8 @@ func (s *Schedule) fields() fields {
 		instant("active_since", &s.ActiveSince),
 		instant("settled_until", &s.Cursor),
 		instant("next_at", &s.NextAt),
+		text("device_id", &s.Device),
+		instant("server_until", &s.ServerUntil),
 		number("going", &s.Going),
 		number("queued", &s.Queued),
 		text("leader", &s.Leader),

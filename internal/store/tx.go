@@ -16,6 +16,7 @@ type Tx struct {
 	sql         *sql.Tx
 	schedules   *tracked[Schedule, *Schedule]
 	runs        *tracked[Run, *Run]
+	assignments *tracked[Assignment, *Assignment] // nil until one is used
 	definitions []*Definition
 	hasJobs     bool
 }
@@ -64,6 +65,9 @@ func (s *Store) updateOnce(ctx context.Context, change func(context.Context, *Tx
 
 func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.schedules.flush(ctx, tx); err != nil {
+		return err
+	}
+	if err := tx.FlushAssignments(ctx); err != nil {
 		return err
 	}
 	if len(tx.definitions) > 0 {

@@ -19,6 +19,8 @@ CREATE TABLE schedules (
     active_since      bigint      NOT NULL,
     settled_until     bigint      NOT NULL,
     next_at           bigint      NOT NULL,
+    device_id         text        NOT NULL,
+    server_until      bigint      NOT NULL,
     going             bigint      NOT NULL,
     queued            bigint      NOT NULL,
     leader            text        NOT NULL,

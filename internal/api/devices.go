@@ -1,0 +1,128 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"reflect"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/handover"
+	"github.com/cronbridge/cronbridge/internal/runs"
+)
+
+const deviceToken access = "device_token"
+
+func (s *server) addDevices() {
+	s.api.OpenAPI().Components.SecuritySchemes[string(deviceToken)] = &huma.SecurityScheme{
+		Type: "http", Scheme: "bearer", Description: "CRONBRIDGE_DEVICE_TOKEN, from registering a device",
+	}
+	const path, assignment = "/v1/devices/{id}", "/v1/schedules/{id}/device"
+	route(s, operation{id: "list-devices", method: http.MethodGet, path: "/v1/devices", summary: "List devices in order of id."}, s.listDevices)
+	route(s, operation{
+		id: "put-device", method: http.MethodPut, path: path, body: reflect.TypeFor[client.DeviceAccess](),
+		summary: "Register a device and get its token (201), or set when its access ends (200).",
+	}, s.putDevice)
+	route(s, operation{id: "get-device", method: http.MethodGet, path: path, summary: "Read a device and its assignments."}, s.getDevice)
+	route(s, operation{id: "revoke-device", method: http.MethodDelete, path: path, summary: "Remove a device and its token."}, onReturn(s.Runs.RevokeDevice))
+	route(s, operation{
+		id: "assign-schedule", method: http.MethodPut, path: assignment, body: reflect.TypeFor[client.AssignRequest](),
+		summary: "Assign a schedule to a device, or send the device that has it the current revision.",
+	}, s.assign)
+	route(s, operation{
+		id: "unassign-schedule", method: http.MethodDelete, path: assignment,
+		summary: "Ask for a schedule back: 200 if it is back, and 202 while its device has yet to give it up.",
+	}, onReturn(s.Runs.Unassign))
+	route(s, operation{
+		id: "sync-device", method: http.MethodPost, path: handover.Path, access: deviceToken, checksSelf: true, body: reflect.TypeFor[handover.Call](),
+		summary: "The one call of a device's agent: report, and get its schedules.",
+	}, s.syncDevice)
+}
+
+type deviceInput struct {
+	ID      string `path:"id"`
+	Request request
+}
+
+type statusAnswer[T any] struct {
+	Status       int
+	CacheControl string `header:"Cache-Control"`
+	Body         T
+}
+
+// unstored is an answer that no cache may keep, since it may hold a credential.
+func unstored[T any](status int, body T) *statusAnswer[T] {
+	return &statusAnswer[T]{Status: status, CacheControl: "no-store", Body: body}
+}
+
+func (s *server) listDevices(ctx context.Context, in *Paging) (*answer[client.DevicePage], error) {
+	return respond(s.Runs.Devices(ctx, in.Cursor, in.Limit))
+}
+
+func (s *server) getDevice(ctx context.Context, in *idInput) (*answer[client.Device], error) {
+	return respond(s.Runs.Device(ctx, in.ID))
+}
+
+func (s *server) putDevice(ctx context.Context, in *deviceInput) (*statusAnswer[client.Device], error) {
+	written, err := readJSON[client.DeviceAccess](&in.Request)
+	if err != nil {
+		return nil, err
+	}
+	until, err := instant("access_until", written.AccessUntil)
+	if err != nil {
+		return nil, err
+	}
+	device, created, err := s.Runs.PutDevice(ctx, in.ID, runs.Access{Until: until, NewToken: written.NewToken, Force: written.Force})
+	if created {
+		return unstored(http.StatusCreated, device), err
+	}
+	return unstored(http.StatusOK, device), err
+}
+
+func (s *server) assign(ctx context.Context, in *deviceInput) (*scheduleAnswer, error) {
+	written, err := readJSON[client.AssignRequest](&in.Request)
+	if err != nil {
+		return nil, err
+	}
+	assigned, err := s.Runs.Assign(ctx, in.ID, written)
+	return answerSchedule(http.StatusOK, assigned), err
+}
+
+type returnInput struct {
+	ID    string `path:"id"`
+	Force bool   `query:"force" doc:"Do not wait for the device. The answer says what may then run twice."`
+}
+
+func onReturn(call func(context.Context, string, bool) (client.Return, error)) func(context.Context, *returnInput) (*statusAnswer[client.Return], error) {
+	return func(ctx context.Context, in *returnInput) (*statusAnswer[client.Return], error) {
+		result, err := call(ctx, in.ID, in.Force)
+		if result.Returned {
+			return unstored(http.StatusOK, result), err
+		}
+		return unstored(http.StatusAccepted, result), err
+	}
+}
+
+type syncInput struct {
+	Request request
+}
+
+// syncDevice checks the token before it reads the body.
+func (s *server) syncDevice(ctx context.Context, in *syncInput) (*statusAnswer[handover.Plan], error) {
+	token := bearer(in.Request.http.Header.Get("Authorization"))
+	id, err := s.Runs.DeviceWithToken(ctx, token)
+	if err != nil {
+		return nil, err
+	}
+	body, err := in.Request.read(groupLimit)
+	if err != nil {
+		return nil, err
+	}
+	call, err := decode[handover.Call](body)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := s.Runs.Sync(ctx, id, token, &call)
+	return unstored(http.StatusOK, plan), err
+}
