@@ -14,11 +14,12 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
 )
 
 const (
-	patience   = 40 * time.Second
+	patience   = servertest.Patience
 	viewerZone = "America/New_York"
 )
 

@@ -18,15 +18,15 @@ const expressionBox = `[data-field="expression"]`
 func embed(t *testing.T, browser context.Context, attributes map[string]string) *tab {
 	t.Helper()
 	hub := httptest.NewUnstartedServer(nil)
-	server := startServer(t, setup{origins: []string{"http://" + hub.Listener.Addr().String()}})
+	server := startSite(t, "http://"+hub.Listener.Addr().String())
 	hub.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", fmt.Sprintf("default-src 'self'; script-src %s; style-src %[1]s; connect-src %[1]s", server.url))
+		w.Header().Set("Content-Security-Policy", fmt.Sprintf("default-src 'self'; script-src %s; style-src %[1]s; connect-src %[1]s", server.URL))
 		fmt.Fprint(w, "<!doctype html><title>Hub</title>")
 		if r.Method == http.MethodPost {
 			fmt.Fprintf(w, "<output>%s</output>", html.EscapeString(r.FormValue("timing")))
 			return
 		}
-		fmt.Fprintf(w, `<script type="module" src="%s/editor/editor.js"></script><form method="post"><cronbridge-editor name="timing"`, server.url)
+		fmt.Fprintf(w, `<script type="module" src="%s/editor/editor.js"></script><form method="post"><cronbridge-editor name="timing"`, server.URL)
 		for name, value := range attributes {
 			fmt.Fprintf(w, ` %s="%s"`, name, html.EscapeString(value))
 		}

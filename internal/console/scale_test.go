@@ -45,7 +45,7 @@ func BenchmarkPages(b *testing.B) {
 		{"schedule-runs", one + "/runs?limit=15"},
 		{"schedule-runs-failed", one + "/runs?limit=15&state=failed"},
 		{"schedule-runs-aws", one + "/runs?limit=15&source=aws"},
-		{"explain", one + "/explain?at=2027-01-04T09:00:00Z"},
+		{"explain", one + "/explain?at=2027-01-04T05:33:00Z"},
 		{"overview-day", "/v1/overview"},
 		{"overview-week", "/v1/overview?range=7d"},
 	}
@@ -91,13 +91,11 @@ func seeded(b *testing.B, kind string, schedules int) *site {
 	if kind == "postgres" {
 		database, driver = testenv.PostgresURL(b), "pgx"
 	}
-	noon := time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
-	clock := testenv.NewClock(noon.Add(-time.Minute))
-	s := startServer(b, setup{database: database, now: clock.Now})
-	s.put("model", startHub(b).url)
-	clock.Set(noon)
-	s.tick("model", noon)
-	s.stop()
+	s := startSiteOn(b, database)
+	s.save("model", hourly)
+	s.Clock.Set(nine())
+	s.WaitRun(s.Invoke("model", nine()).RunID, "succeeded")
+	s.Stop()
 
 	db := must(sql.Open(driver, database))
 	defer db.Close()
@@ -109,7 +107,7 @@ func seeded(b *testing.B, kind string, schedules int) *site {
 	group := fmt.Sprintf("'group-' || (n %% %d %% 100)", schedules)
 	timing := `CASE WHEN n % 10 = 0 THEN '{"interval":"' || (600 + n) || 's","anchor":"2027-01-01T00:00:00Z","timezone":"UTC"}'
 		ELSE '{"expression":"' || (n % 60) || ' * * * *","timezone":"Europe/Berlin"}' END`
-	at := fmt.Sprintf("%d - CAST(n / %d AS bigint) * 3600000 - n %% 60 * 60000", store.At(noon), schedules)
+	at := fmt.Sprintf("%d - CAST(n / %d AS bigint) * 3600000 - n %% 60 * 60000", store.At(nine()), schedules)
 	multiply(db, "schedules", schedules, map[string]string{
 		"id": id, "group_name": group, "timing": timing,
 		"state": fmt.Sprintf("CASE WHEN n %% 1000 = 1 THEN '%s' WHEN n %% 50 = 2 THEN '%s' ELSE state END", client.StateDisabled, client.StatePaused),
@@ -125,7 +123,8 @@ func seeded(b *testing.B, kind string, schedules int) *site {
 	if kind == "postgres" {
 		must(db.Exec("VACUUM ANALYZE")) // as autovacuum would have done while the rows arrived
 	}
-	return startServer(b, setup{database: database, now: clock.Now})
+	s.Start()
+	return s
 }
 
 // multiply adds copies of a table's one row, with some columns as SQL expressions of the copy's number n.

@@ -76,6 +76,7 @@ CREATE INDEX runs_asleep       ON runs (wake_at)                             WHE
 CREATE INDEX runs_waiting      ON runs (schedule_id, waiting_for, listed_at) WHERE waiting_for <> '';
 CREATE INDEX runs_unsuccessful ON runs (state, listed_at, schedule_id)       WHERE reason <> '';
 CREATE INDEX runs_by_source    ON runs (source, listed_at, schedule_id)      WHERE source <> 'builtin';
+CREATE INDEX runs_by_outcome   ON runs (state, source, listed_at, schedule_id) WHERE reason <> '';
 CREATE INDEX runs_by_group     ON runs (group_name, listed_at, schedule_id)  WHERE group_name <> '';
 
 CREATE TABLE idempotency_keys (
@@ -88,6 +89,12 @@ CREATE TABLE idempotency_keys (
     expires_at  bigint      NOT NULL
 );
 CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);
+
+-- The ids that each recent transaction added to schedules, by which servers keep their searches current.
+CREATE TABLE arrivals (
+    number bigint PRIMARY KEY,
+    ids    text   NOT NULL
+);
 
 -- Totals of finished runs by the half hour, for the console's overview.
 CREATE TABLE periods (
