@@ -3,19 +3,20 @@
 import { member, withPayload } from "./json.js";
 import { signOut, token } from "./session.js";
 
-/** @import {Diagnostic, Problem, Report, Validation} from "../shared/types.js" */
-/** @import {Explanation, Overview, Run, RunPage, Schedule, SchedulePage, Spec} from "./types.js" */
+/** @import {Problem, Report, Validation} from "../shared/types.js" */
+/** @import {Device, DevicePage, Explanation, Overview, Run, RunPage, Schedule, SchedulePage, Spec} from "./types.js" */
 
 /** A refusal by the server or, with status 0, no answer at all. */
 export class ApiError extends Error {
   /**
    * @param {number} status
    * @param {string} message
-   * @param {Diagnostic[]} [diagnostics]
+   * @param {Partial<Problem>} [problem]
    */
-  constructor(status, message, diagnostics = []) {
+  constructor(status, message, { code = "", diagnostics = [] } = {}) {
     super(message);
     this.status = status;
+    this.code = code;
     this.diagnostics = diagnostics;
   }
 }
@@ -51,7 +52,7 @@ async function send(method, path, { query = {}, body, headers, signal, bearer } 
   if (response.status === 401 && !bearer) signOut();
   /** @type {Partial<Problem>} */
   const problem = await response.json().catch(() => ({}));
-  throw new ApiError(response.status, problem.detail ?? `The server answered ${response.status}.`, problem.diagnostics);
+  throw new ApiError(response.status, problem.detail ?? `The server answered ${response.status}.`, problem);
 }
 
 /**
@@ -120,3 +121,18 @@ export const listRuns = (id, query, signal) => call("GET", id ? `${schedulePath(
 
 /** @type {(id: string, verb: "cancel" | "retry") => Promise<Run>} */
 export const actOnRun = (id, verb) => call("POST", `runs/${encodeURIComponent(id)}/${verb}`);
+
+/** @type {(query: Options["query"], signal?: AbortSignal) => Promise<DevicePage>} */
+export const listDevices = (query, signal) => call("GET", "devices", { query, signal });
+
+/** @type {(id: string) => Promise<Device>} */
+export const getDevice = (id) => call("GET", `devices/${encodeURIComponent(id)}`);
+
+/** @type {(id: string) => Promise<Device>} */
+export const registerDevice = (id) => call("PUT", `devices/${encodeURIComponent(id)}`, { body: "{}" });
+
+/** @type {(id: string, device: string, confirm: boolean) => Promise<Schedule>} To the device that has it, this is an update. */
+export const assign = (id, device, confirm) => call("PUT", `${schedulePath(id)}/device`, { body: JSON.stringify({ device, confirm }) });
+
+/** @type {(id: string, force: boolean) => Promise<{returned: boolean, may_run_twice?: string}>} */
+export const unassign = (id, force) => call("DELETE", `${schedulePath(id)}/device`, { query: { force: force ? "true" : "" } });

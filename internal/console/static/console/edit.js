@@ -42,8 +42,8 @@ function scheduleForm(saved, payload, reload) {
   const editor = new CronbridgeEditor();
   editor.validator = validate;
   if (saved) editor.timing = saved;
-  // LOCAL puts a schedule on the built-in clock, whichever backend it names.
-  const judgeForBackend = () => editor.setAttribute("backend", spec.sink_execution === "LOCAL" ? "builtin" : spec.backend ?? "");
+  // A device, or LOCAL, decides where a schedule runs, whichever backend it names.
+  const judgeForBackend = () => editor.setAttribute("backend", saved?.device ? "device" : spec.sink_execution === "LOCAL" ? "builtin" : spec.backend ?? "");
   judgeForBackend();
 
   const target = targetFields(spec.target);
@@ -110,5 +110,5 @@ function scheduleForm(saved, payload, reload) {
  * @param {string} fault
  */
 function refuseIf(field, fault) {
-  if (fault) throw new ApiError(422, fault, [{ severity: "error", code: "syntax", field, message: fault }]);
+  if (fault) throw new ApiError(422, fault, { diagnostics: [{ severity: "error", code: "syntax", field, message: fault }] });
 }

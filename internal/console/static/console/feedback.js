@@ -65,6 +65,25 @@ export function ask({ title, body, verb, danger, act }) {
       trouble.hidden = confirm.disabled = false;
     }
   });
+  return show(dialog);
+}
+
+/**
+ * Says in a dialog what must not be missed.
+ * @param {string} title
+ * @param {Children} body
+ */
+export function tell(title, body) {
+  const dialog = h("dialog", { "aria-label": title },
+    h("div", { class: "stack" }, h("h2", {}, title), body, h("div", { class: "row end" }, button("Close", () => dialog.close(), { class: "primary" }))));
+  show(dialog);
+}
+
+/**
+ * @param {HTMLDialogElement} dialog
+ * @returns {Promise<boolean>}
+ */
+function show(dialog) {
   document.body.append(dialog);
   dialog.showModal();
   return new Promise((resolve) => dialog.addEventListener("close", () => {

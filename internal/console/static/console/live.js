@@ -28,6 +28,7 @@ export function live(leaving, load, draw) {
     clearTimeout(timer);
     latest.abort();
     const signal = AbortSignal.any([leaving, (latest = new AbortController()).signal]);
+    const began = performance.now();
     try {
       const data = await load(signal);
       if (signal.aborted) return;
@@ -41,16 +42,17 @@ export function live(leaving, load, draw) {
       trouble.hidden = false;
       fill(trouble, h("p", {}, messageOf(error), drawn && " What is shown may be out of date."), button("Try again", refresh, { class: "small", "data-key": "again" }));
     }
-    later();
+    later(Math.max(refreshEvery, 10 * (performance.now() - began))); // a slow request is not repeated at once
   }
 
-  function later() {
+  /** @param {number} wait */
+  function later(wait) {
     timer = setTimeout(() => {
       if (leaving.aborted) return;
       // A redraw would drop the text that the user is selecting.
-      if (document.hidden || getSelection()?.toString()) later();
+      if (document.hidden || getSelection()?.toString()) later(refreshEvery);
       else refresh();
-    }, refreshEvery);
+    }, Math.min(wait, 60_000));
   }
 
   refresh();

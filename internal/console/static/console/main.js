@@ -3,6 +3,7 @@
 import { button } from "../shared/controls.js";
 import { fill, h } from "../shared/dom.js";
 import { viewerZone } from "../shared/format.js";
+import { devicesPage } from "./devices.js";
 import { editPage } from "./edit.js";
 import { toasts } from "./feedback.js";
 import { overviewPage } from "./overview.js";
@@ -25,9 +26,10 @@ const routes = new Map([
   ["schedules/:id/edit", { section: "Schedules", page: editPage }],
   ["new", { section: "Schedules", page: editPage }],
   ["runs", { section: "Runs", page: runsPage }],
+  ["devices", { section: "Devices", page: devicesPage }],
 ]);
 
-const sections = [["Overview", "#/"], ["Schedules", "#/schedules"], ["Runs", "#/runs"]];
+const sections = [["Overview", "#/"], ["Schedules", "#/schedules"], ["Runs", "#/runs"], ["Devices", "#/devices"]];
 
 let visit = new AbortController();
 

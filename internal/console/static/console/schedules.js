@@ -69,17 +69,30 @@ function nothing(filtered) {
  */
 function scheduleTable(schedules, changed) {
   return table("schedules", ["Schedule", "State", "Backend", "Next run", "Recent runs"], schedules.map((schedule) => {
-    const { id, group, description, timezone, registration, next: [next] } = schedule;
+    const { id, group, description, timezone, next: [next] } = schedule;
     return h("tr", {},
       h("td", {},
         h("a", { href: scheduleLink(id), "data-key": `open ${id}` }, id),
         group ? h("a", { class: "tag", href: `#/schedules?${new URLSearchParams({ group })}`, title: "Group", "data-key": `group ${id}` }, group) : null,
         h("small", {}, description, timezone ? ` · ${timezone}` : null)),
       h("td", {}, stateBadge(schedule, changed)),
-      h("td", {}, backendNames[registration.backend],
-        registration.state !== "registered" && schedule.state === "active"
-          && h("small", { class: registration.state === "error" ? "fault" : "", title: registration.error }, registration.state === "error" ? "Not registered" : "Registering…")),
+      h("td", {}, place(schedule)),
       h("td", {}, next ? [fromNow(next), h("small", {}, moment(next))] : h("span", { class: "muted" }, "None")),
       h("td", {}, strip(schedule.recent_runs ?? [])));
   }));
+}
+
+/**
+ * Where a schedule runs, and what is amiss there.
+ * @param {Schedule} schedule
+ */
+function place({ device, state, registration }) {
+  if (device && device.state !== "offered") {
+    return [device.device, device.update_waiting ? h("small", { class: "fault" }, "Update waiting") : h("small", {}, "Device")];
+  }
+  return [
+    backendNames[registration.backend],
+    registration.state === "error" ? h("small", { class: "fault", title: registration.error }, "Not registered")
+      : registration.state === "pending" && state === "active" && h("small", {}, "Registering…"),
+  ];
 }

@@ -30,6 +30,7 @@
  * @property {string[]} next
  * @property {number} consecutive_failures
  * @property {Registration} registration
+ * @property {Assignment} [device]
  * @property {Diagnostic[]} [diagnostics]
  * @property {Run[]} [recent_runs]
  * @property {string} updated_at
@@ -71,6 +72,30 @@
  * @property {string} [finished_at]
  */
 
+/**
+ * @typedef {object} Assignment
+ * @property {string} device
+ * @property {"offered" | "on_device" | "returning"} state
+ * @property {string} [from]
+ * @property {number} revision
+ * @property {boolean} [paused]
+ * @property {boolean} received
+ * @property {boolean} update_waiting
+ * @property {string} [problem]
+ */
+
+/**
+ * @typedef {object} Device
+ * @property {string} id
+ * @property {string} [token]
+ * @property {string} [access_until]
+ * @property {boolean} [access_waiting]
+ * @property {string} [last_seen_at]
+ * @property {number} [clock_ahead_ms]
+ * @property {number} schedules
+ */
+
+/** @typedef {{devices: Device[], next_cursor?: string}} DevicePage */
 /** @typedef {{schedules: Schedule[], next_cursor?: string}} SchedulePage */
 /** @typedef {{runs: Run[], next_cursor?: string}} RunPage */
 /** @typedef {{at: string, explanation: string, run?: Run}} Explanation */

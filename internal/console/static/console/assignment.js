@@ -1,0 +1,98 @@
+// A schedule's place on a device: handing it over, sending an update, and taking it back.
+
+import { button, field, select } from "../shared/controls.js";
+import { fill, h } from "../shared/dom.js";
+import { capitalized } from "../shared/format.js";
+import { ApiError, assign, listDevices, unassign } from "./api.js";
+import { ask, attempt, messageOf, tell, toast } from "./feedback.js";
+import { card, facts, moment } from "./parts.js";
+
+/** @import {Assignment, Schedule} from "./types.js" */
+
+const states = {
+  offered: { tone: "busy", label: "Offered", meaning: "The server runs it until the device takes it over." },
+  on_device: { tone: "good", label: "On the device", meaning: "" },
+  returning: { tone: "warn", label: "Returning", meaning: "The device runs it until it hears that it is wanted back." },
+};
+
+/**
+ * @param {Schedule} schedule
+ * @param {() => void} changed
+ */
+export function assignmentCard({ id, device: assignment }, changed) {
+  if (!assignment) return card("Device", button("Assign to a device", () => handOver(id).then(changed), { class: "small", "data-key": "assign" }));
+  const { tone, label, meaning } = states[assignment.state];
+  return card("Device", h("span", { class: `badge ${tone}` }, label),
+    facts([
+      ["Assigned to", assignment.device],
+      ["Runs there from", assignment.from && moment(assignment.from)],
+      ["Revision", `${assignment.revision}${assignment.paused ? ", paused" : ""}${assignment.received ? "" : ", not yet received"}`],
+    ]),
+    meaning ? h("small", {}, meaning) : null,
+    h("div", { class: "row" },
+      assignment.state !== "returning" && button("Unassign", () => takeBack(id, assignment, false).then(changed), { class: "small", "data-key": "unassign" }),
+      assignment.state !== "offered" && button("Force the return", () => takeBack(id, assignment, true).then(changed), { class: "small danger", "data-key": "force" })));
+}
+
+/**
+ * What must not be overlooked: the device is not running what the page shows.
+ * @param {Schedule} schedule
+ * @param {() => void} changed
+ */
+export function assignmentAlerts({ id, device: assignment }, changed) {
+  if (!assignment) return [];
+  const { device, problem, update_waiting: waiting, state } = assignment;
+  const update = () => attempt(assign(id, device, false), `${device} gets the update when it next calls.`).then(changed);
+  return [
+    problem ? h("div", { class: "notice bad" }, h("p", {}, h("strong", {}, `${device} cannot take it `), capitalized(problem))) : null,
+    waiting && state !== "returning" && h("div", { class: "notice warn" },
+      h("p", {}, h("strong", {}, "An update is waiting "), `It has been edited, paused or resumed, and ${device} goes on as before until you send that.`),
+      button("Update the device", update, { class: "small", "data-key": "update" })),
+  ];
+}
+
+/** @param {string} id */
+async function handOver(id) {
+  const page = await listDevices({ limit: "1000" }).catch((error) => toast(messageOf(error), "bad"));
+  if (!page) return;
+  if (page.devices.length === 0) return tell("There are no devices yet", h("p", {}, "Register one on the Devices page first."));
+  const choice = select(page.devices.map(({ id }) => [id, id]), page.devices[0].id, () => {});
+  const sure = h("input", { type: "checkbox", required: true });
+  const confirmation = h("div", { hidden: true });
+  await ask({
+    title: `Assign ${id} to a device`,
+    verb: "Assign",
+    body: [
+      h("p", {}, "The server runs it until the device takes it over. After that only the device does, even while its agent is stopped."),
+      field("Device", choice),
+      confirmation,
+    ],
+    act: () => assign(id, choice.value, sure.checked).catch((error) => {
+      if (!(error instanceof ApiError && error.code === "needs_confirmation")) throw error;
+      fill(confirmation, h("label", { class: "row" }, sure, "Assign it all the same"));
+      confirmation.hidden = false;
+      throw new Error("It runs once, in under five minutes. If the device takes it over too late, it may not run at all.");
+    }),
+  });
+}
+
+/**
+ * @param {string} id
+ * @param {Assignment} assignment
+ * @param {boolean} force
+ */
+async function takeBack(id, { device }, force) {
+  let risk = "";
+  await ask({
+    title: force ? `Force ${id} back from ${device}?` : `Take ${id} back from ${device}?`,
+    verb: force ? "Force the return" : "Unassign",
+    danger: force,
+    body: h("p", {}, force
+      ? "This is for a lost device. The server runs it again at once, so if the device is still going, both will run it until the device next calls."
+      : "The server runs it again once the device has given it up, so nothing runs twice."),
+    async act() {
+      risk = (await unassign(id, force)).may_run_twice ?? "";
+    },
+  });
+  if (risk) tell("What may run twice", h("p", {}, capitalized(risk)));
+}
