@@ -30,6 +30,7 @@ type serveCommand struct {
 	MaxBacklog      int64         `default:"250000" help:"Runs that could be sent now, above which invocations get 429."`
 	InvokeRate      float64       `default:"1000" help:"Requests a second, above which invocations get 429."`
 	FailureLimit    int64         `default:"100" help:"Failed runs in a row that disable a schedule. 0 never does."`
+	lifecycleFlags
 	logFlags
 	backendFlags
 }
@@ -116,6 +117,9 @@ func (c *serveCommand) config(ctx context.Context, log *slog.Logger) (cfg server
 	}
 	if cfg.Guard, err = webhook.NewGuard(c.AllowTargets); err != nil {
 		return cfg, fmt.Errorf("--allow-targets: %w", err)
+	}
+	if err := c.lifecycleFlags.apply(&cfg); err != nil {
+		return cfg, err
 	}
 	cfg.Providers, err = c.open(ctx, cfg.DefaultBackend, time.Now, log)
 	return cfg, err

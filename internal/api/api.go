@@ -71,6 +71,7 @@ func New(cfg Config) http.Handler {
 	s.addSchedules()
 	s.addGroups()
 	s.addRuns()
+	s.addExplain()
 	s.addInvocations()
 	s.addDevices()
 	s.addHealth()

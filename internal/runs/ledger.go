@@ -140,6 +140,9 @@ func (l *ledger) close(ctx context.Context) error {
 	if err := l.releaseQueues(ctx); err != nil {
 		return err
 	}
+	if err := l.raiseNotices(ctx); err != nil {
+		return err
+	}
 	return l.dispatch(ctx)
 }
 

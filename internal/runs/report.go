@@ -12,6 +12,9 @@ import (
 // cut and not refused, since the outcome matters more than its words.
 const maxMessage = 2000
 
+// reportedFailure stands in for the message of a failure that came with none.
+const reportedFailure = "the hub reported a failure"
+
 // Complete ends a run as its hub reports. Saying the same again is harmless.
 func (s *Service) Complete(ctx context.Context, id string, report client.Report) (client.Run, error) {
 	var f findings
@@ -34,7 +37,7 @@ func (s *Service) Complete(ctx context.Context, id string, report client.Report)
 		if state == client.RunSucceeded {
 			l.finish(e, run, state, "", message)
 		} else {
-			l.finish(e, run, state, client.ReasonReported, cmp.Or(message, "the hub reported a failure"))
+			l.finish(e, run, state, client.ReasonReported, cmp.Or(message, reportedFailure))
 		}
 		return nil
 	})

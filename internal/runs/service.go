@@ -29,8 +29,10 @@ type Settings struct {
 	DefaultBackend  translate.Backend
 	Backstop        time.Duration // 0 turns it off
 	MaxBacklog      int64
-	FailureLimit    int64 // 0 never disables
-	MaxInFlight     int   // requests to one origin from this process
+	FailureLimit    int64         // 0 never disables
+	MaxInFlight     int           // requests to one origin from this process
+	Retention       time.Duration // of finished runs; 0 keeps them for ever
+	NotifyURL       string        // may hold a secret; "" turns notices off
 }
 
 // Config is all that a [Service] needs.
@@ -109,6 +111,10 @@ func (s *Service) Run(ctx context.Context) error {
 	loops.Go(func() { s.repeat(ctx, "forecast the load", nil, s.forecastWhenWanted) })
 	loops.Go(func() { s.repeat(ctx, "prepare for searches", nil, s.prepareSearch) })
 	defer s.saveLastTotals(ctx)
+	loops.Go(func() { s.repeat(ctx, "prune history", nil, s.prune) })
+	if s.cfg.NotifyURL != "" {
+		loops.Go(func() { s.repeat(ctx, "send notices", nil, s.sendNotices) })
+	}
 	<-ctx.Done()
 	close(s.draining)
 	defer loops.Wait()

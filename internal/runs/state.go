@@ -102,5 +102,13 @@ func (l *ledger) advance(e *entry, to store.Instant) {
 
 // setState is the one place where a schedule's state changes.
 func (l *ledger) setState(e *entry, state client.State) {
+	if stopped(e.State) || stopped(state) {
+		l.tx.AddPastState(store.PastState{ScheduleID: e.ID, EndedAt: l.now, State: e.State, Reason: e.DisabledReason})
+	}
 	e.State, e.DisabledReason, e.NextAt, e.UpdatedAt = state, "", 0, l.now
+}
+
+// stopped reports whether occurrences pass without a record in some state, so that only its history can explain them.
+func stopped(state client.State) bool {
+	return state == client.StatePaused || state == client.StateDisabled || state == store.StateDeleted
 }

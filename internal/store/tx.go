@@ -19,6 +19,7 @@ type Tx struct {
 	assignments *tracked[Assignment, *Assignment] // nil until one is used
 	definitions []*Definition
 	arrivals    []string // the ids of new schedule rows
+	pastStates  []*PastState
 	hasJobs     bool
 }
 
@@ -75,6 +76,9 @@ func (tx *Tx) commit(ctx context.Context) error {
 		if err := insertRows(ctx, tx, "definitions", tx.definitions, ""); err != nil {
 			return err
 		}
+	}
+	if err := tx.writePast(ctx); err != nil {
+		return err
 	}
 	if err := tx.FlushRuns(ctx); err != nil {
 		return err

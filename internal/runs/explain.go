@@ -1,0 +1,181 @@
+package runs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/store"
+	"github.com/cronbridge/cronbridge/schedule"
+)
+
+// Moment is a time that someone asks about.
+type Moment struct {
+	Time  time.Time
+	Local bool // it came with no offset: Time's fields are a reading of the schedule's own clock
+}
+
+// inquiry is what is known of a schedule at one second.
+type inquiry struct {
+	at, now, horizon store.Instant
+	zone             *time.Location // the schedule's present one, in which the answer is given
+
+	row        *store.Schedule
+	definition *store.Definition // in force then, or else the oldest that is kept
+	timing     *schedule.Schedule
+	state      store.PastState // then; with no end, it is the present one
+	stateBegan store.Instant
+}
+
+// Explain says in a sentence why a schedule did or did not run at some time. It answers for a deleted one too.
+func (s *Service) Explain(ctx context.Context, id string, moment Moment) (client.Explanation, error) {
+	q, err := s.inquire(ctx, id, moment)
+	if err != nil {
+		return client.Explanation{}, err
+	}
+	run, err := s.recordAt(ctx, q)
+	if err != nil {
+		return client.Explanation{}, err
+	}
+	// Last, so that a record which was pruned a moment ago is behind it.
+	if q.horizon, err = s.store.Horizon(ctx); err != nil {
+		return client.Explanation{}, err
+	}
+	answer := client.Explanation{At: q.at.Time().In(q.zone)}
+	if run == nil {
+		answer.Explanation = sentence(q.withoutRecord())
+	} else {
+		answer.Run = new(viewRun(run))
+		answer.Explanation = sentence(q.withRecord(answer.Run))
+	}
+	return answer, nil
+}
+
+func (s *Service) inquire(ctx context.Context, id string, moment Moment) (*inquiry, error) {
+	row, err := s.store.Schedule(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if row == nil {
+		return nil, noSchedule(id)
+	}
+	q := &inquiry{row: row, zone: time.UTC, state: store.PastState{State: row.State, Reason: row.DisabledReason}}
+	if current, err := s.timings.get(row.Timing); err == nil {
+		q.zone = current.Location()
+	}
+	q.at = store.At(moment.in(q.zone).Truncate(time.Second))
+	if q.now, err = s.store.Now(ctx); err != nil {
+		return nil, err
+	}
+	if q.definition, err = s.store.DefinitionAt(ctx, id, q.at); err != nil {
+		return nil, err
+	} else if q.definition == nil { // it has just been pruned
+		return nil, noSchedule(id)
+	}
+	if q.timing, err = s.timings.get(q.definition.Timing); err != nil {
+		return nil, Refuse(client.CodeConflict, "this server cannot read revision %d of the schedule (%v): list its runs instead", q.definition.Revision, err)
+	}
+	if past, err := s.store.StateAt(ctx, id, q.at); err != nil {
+		return nil, err
+	} else if past != nil {
+		q.state = *past
+	}
+	q.stateBegan, err = s.store.StateBegan(ctx, id, q.at)
+	return q, err
+}
+
+// in reads a local time by the offset that held before any clock change near it,
+// unless only the later offset gives that reading. So a repeated time is its first pass.
+func (m Moment) in(zone *time.Location) time.Time {
+	if !m.Local {
+		return m.Time
+	}
+	offsetAt := func(t time.Time) time.Duration {
+		_, seconds := t.In(zone).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	before, after := offsetAt(m.Time.AddDate(0, 0, -1)), offsetAt(m.Time.AddDate(0, 0, 1))
+	if offsetAt(m.Time.Add(-before)) != before && offsetAt(m.Time.Add(-after)) == after {
+		return m.Time.Add(-after)
+	}
+	return m.Time.Add(-before)
+}
+
+// recordAt returns the row that accounts for the second in question, or nil.
+func (s *Service) recordAt(ctx context.Context, q *inquiry) (*store.Run, error) {
+	run, err := s.store.FirstRunFrom(ctx, q.row.ID, q.at)
+	if err != nil {
+		return nil, err
+	}
+	if run != nil && run.At == q.at {
+		return run, nil
+	}
+	if run != nil && covers(run, q.at) {
+		// The stretch is judged by its own revision, which is kept for as long as its row.
+		definition, err := s.store.Definition(ctx, run.ScheduleID, run.Revision)
+		if err != nil || definition == nil {
+			return nil, err
+		}
+		if timing, err := s.timings.get(definition.Timing); err != nil || occursAt(timing, q.at.Time()) {
+			return run, err
+		}
+	}
+	if occursAt(q.timing, q.at.Time()) {
+		return nil, nil
+	}
+	manual, err := s.store.Runs(ctx, store.RunFilter{ScheduleID: q.row.ID, Source: client.SourceManual, Since: q.at, Until: q.at.Add(time.Second), Limit: 1})
+	if err != nil || len(manual) == 0 {
+		return nil, err
+	}
+	return &manual[0], nil
+}
+
+// withoutRecord explains a time that has no row.
+func (q *inquiry) withoutRecord() string {
+	at, current := q.clock(q.at.Time()), q.definition.Revision == q.row.Revision
+	known, occurs := q.definition.SavedAt < q.at, occursAt(q.timing, q.at.Time())
+	switch {
+	case !known && q.definition.Revision == 1:
+		return fmt.Sprintf("The schedule did not exist before %s, so it did not run at %s", q.clock(q.definition.SavedAt.Time()), at)
+	case known && occurs && q.row.State == client.StateActive && q.at > q.row.Cursor:
+		if q.at > q.now {
+			return fmt.Sprintf("It is due to run at %s, which is still to come", at)
+		}
+		return fmt.Sprintf("It was due at %s, but no tick has come for it yet; when one does, it will run or a reason will be recorded", at)
+	case !known || q.at < q.horizon && (occurs || !current):
+		return fmt.Sprintf("What happened at %s is no longer known, because history from before %s has been pruned", at, q.clock(q.horizon.Time()))
+	case q.state.State == store.StateDeleted && q.at >= q.horizon:
+		return q.whileStopped()
+	case !occurs && !current:
+		return fmt.Sprintf("Under revision %d, which was in force then, %s", q.definition.Revision, q.noOccurrence())
+	case !occurs:
+		return q.noOccurrence()
+	case q.state.State == client.StatePaused || q.state.State == client.StateDisabled:
+		return q.whileStopped()
+	}
+	return fmt.Sprintf("%s was an occurrence, but this server has no record of a run for it", at)
+}
+
+// whileStopped explains a time at which the schedule was paused, disabled or deleted.
+func (q *inquiry) whileStopped() string {
+	why := "the schedule was " + string(q.state.State)
+	if q.stateBegan != 0 {
+		why += " at " + q.clock(q.stateBegan.Time())
+	}
+	if q.state.Reason != "" {
+		why += " (" + q.state.Reason + ")"
+	}
+	undone := "resumed"
+	if q.state.State == store.StateDeleted {
+		undone = "saved again"
+	}
+	switch at := q.clock(q.at.Time()); {
+	case q.state.EndedAt != 0:
+		return fmt.Sprintf("It did not run at %s, because %s, and stayed so until %s", at, why, q.clock(q.state.EndedAt.Time()))
+	case q.at > q.now:
+		return fmt.Sprintf("It will not run at %s unless it is %s, because %s", at, undone, why)
+	default:
+		return fmt.Sprintf("It did not run at %s, because %s, and has not been %s", at, why, undone)
+	}
+}

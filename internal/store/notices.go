@@ -1,0 +1,96 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+)
+
+// RaisedNotice is what one transaction had to report of one kind.
+type RaisedNotice struct {
+	id     string
+	Kind   string
+	Digest string // JSON
+}
+
+func (n *RaisedNotice) fields() fields {
+	return fields{text("id", &n.id), text("kind", &n.Kind), text("digest", &n.Digest)}
+}
+
+// NoticeChannel is where the notices of one kind stand.
+type NoticeChannel struct {
+	Kind     string
+	Gathered string // JSON for what the next message will report, or ""
+
+	// The message that is being sent, if there is one.
+	MessageID  string
+	Message    string
+	ComposedAt Instant
+	Attempts   int64
+
+	PauseMS    int64   // between the last message and the next
+	QuietUntil Instant // nothing is sent before this
+}
+
+func (c *NoticeChannel) fields() fields {
+	return fields{
+		text("kind", &c.Kind),
+		text("gathered", &c.Gathered),
+		text("message_id", &c.MessageID),
+		text("message", &c.Message),
+		instant("composed_at", &c.ComposedAt),
+		number("attempts", &c.Attempts),
+		number("pause_ms", &c.PauseMS),
+		instant("quiet_until", &c.QuietUntil),
+	}
+}
+
+// RaiseNotice adds a notice that commits with the transaction.
+func (tx *Tx) RaiseNotice(ctx context.Context, kind, digest string) error {
+	return insertRows(ctx, tx, "raised_notices", []*RaisedNotice{{rand.Text(), kind, digest}}, "")
+}
+
+// NoticesDue reports whether there is a notice to gather, or one to send by now.
+func (r Reader) NoticesDue(ctx context.Context, now Instant) (bool, error) {
+	due, err := one[int64](ctx, r, `SELECT 1 FROM raised_notices
+		UNION ALL SELECT 1 FROM notice_channels WHERE (gathered <> '' OR message <> '') AND quiet_until <= ? LIMIT 1`, now)
+	return due == 1, err
+}
+
+// TakeNotices removes up to limit raised notices, and returns them. Call it inside [Tx.EditNoticeChannels].
+func (tx *Tx) TakeNotices(ctx context.Context, limit int) ([]RaisedNotice, error) {
+	raised, err := selectRows[RaisedNotice](ctx, tx.Reader, "FROM raised_notices LIMIT ?", limit)
+	if err != nil || len(raised) == 0 {
+		return nil, err
+	}
+	ids := make([]string, len(raised))
+	for i, notice := range raised {
+		ids[i] = notice.id
+	}
+	_, err = tx.exec(ctx, "DELETE FROM raised_notices WHERE id IN ?", ids)
+	return raised, err
+}
+
+// EditNoticeChannels keeps other replicas out, and writes what edit does to the channels of some kinds.
+func (tx *Tx) EditNoticeChannels(ctx context.Context, kinds []string, edit func(map[string]*NoticeChannel) error) error {
+	if err := tx.Lock(ctx, "notices"); err != nil {
+		return err
+	}
+	rows := track[NoticeChannel]("notice_channels", func(c *NoticeChannel) string { return c.Kind })
+	stored, err := rows.read(ctx, tx.Reader, "FROM notice_channels WHERE kind IN ?", kinds)
+	if err != nil {
+		return err
+	}
+	channels := make(map[string]*NoticeChannel, len(kinds))
+	for _, channel := range stored {
+		channels[channel.Kind] = channel
+	}
+	for _, kind := range kinds {
+		if channels[kind] == nil {
+			channels[kind] = rows.add(&versions[NoticeChannel]{live: NoticeChannel{Kind: kind}})
+		}
+	}
+	if err := edit(channels); err != nil {
+		return err
+	}
+	return rows.flush(ctx, tx)
+}

@@ -1,0 +1,118 @@
+package store
+
+import (
+	"context"
+	"time"
+)
+
+// Each Prune method deletes up to limit rows of one kind, and returns how many it
+// found. It looks before it writes, so with nothing to do it costs one read of an index.
+
+// PruneKeys deletes the Idempotency-Keys that had expired by now.
+func (s *Store) PruneKeys(ctx context.Context, now Instant, limit int) (int, error) {
+	names, err := column[string](ctx, s.Reader, "SELECT name FROM idempotency_keys WHERE expires_at <= ? ORDER BY expires_at LIMIT ?", now, limit)
+	if err == nil && len(names) > 0 { // one of them may be claimed afresh in the meantime
+		_, err = s.exec(ctx, "DELETE FROM idempotency_keys WHERE name IN ? AND expires_at <= ?", names, now)
+	}
+	return len(names), err
+}
+
+// PruneRuns deletes the runs that finished before the cutoff. The oldest go first,
+// so a failed run never outlives its retry, which could then be made again.
+func (s *Store) PruneRuns(ctx context.Context, cutoff Instant, limit int) (int, error) {
+	ids, err := column[string](ctx, s.Reader,
+		"SELECT id FROM runs WHERE listed_at < ? AND finished_at > 0 AND finished_at < ? ORDER BY listed_at LIMIT ?", cutoff, cutoff, limit)
+	if err != nil || len(ids) == 0 {
+		return 0, err
+	}
+	return len(ids), s.forget(ctx, cutoff, func(ctx context.Context, tx *Tx) error {
+		_, err := tx.exec(ctx, "DELETE FROM runs WHERE id IN ?", ids)
+		return err
+	})
+}
+
+// PrunePastStates deletes the states that ended before the cutoff.
+func (s *Store) PrunePastStates(ctx context.Context, cutoff Instant, limit int) (int, error) {
+	const old = "FROM past_states WHERE ended_at < ? ORDER BY ended_at LIMIT ?"
+	found, err := column[Instant](ctx, s.Reader, "SELECT ended_at "+old, cutoff, limit)
+	if err != nil || len(found) == 0 {
+		return 0, err
+	}
+	return len(found), s.forget(ctx, cutoff, func(ctx context.Context, tx *Tx) error {
+		_, err := tx.exec(ctx, "DELETE FROM past_states WHERE (schedule_id, ended_at) IN (SELECT schedule_id, ended_at "+old+")", cutoff, limit)
+		return err
+	})
+}
+
+// PruneDefinitions deletes the revisions that were replaced before the cutoff, and that no run refers to.
+func (s *Store) PruneDefinitions(ctx context.Context, cutoff Instant, limit int) (int, error) {
+	// A revision's runs are listed before it was replaced, unless the clock stepped
+	// back in between. The bound spares reading all of the schedule's later runs.
+	const clockStep = time.Hour
+	unused, err := selectRows[replacement](ctx, s.Reader, `FROM replaced_definitions AS d WHERE replaced_at < ? AND NOT EXISTS (
+			SELECT 1 FROM runs AS r WHERE r.schedule_id = d.schedule_id AND r.listed_at <= d.replaced_at + ? AND r.revision = d.revision)
+		ORDER BY replaced_at LIMIT ?`, cutoff, clockStep.Milliseconds(), limit)
+	if err != nil || len(unused) == 0 {
+		return 0, err
+	}
+	return len(unused), s.forget(ctx, cutoff, func(ctx context.Context, tx *Tx) error {
+		for _, d := range unused {
+			if err := tx.deleteDefinition(ctx, d); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// deleteDefinition does nothing if another replica came first, since the id and the revision may be in use again.
+func (tx *Tx) deleteDefinition(ctx context.Context, d replacement) error {
+	found, err := tx.exec(ctx, "DELETE FROM replaced_definitions WHERE schedule_id = ? AND revision = ? AND replaced_at = ?", d.scheduleID, d.revision, d.at)
+	if err == nil && found > 0 {
+		_, err = tx.exec(ctx, "DELETE FROM definitions WHERE schedule_id = ? AND revision = ?", d.scheduleID, d.revision)
+	}
+	return err
+}
+
+// PruneDeleted deletes all trace of the schedules that were deleted before the cutoff and have no runs left.
+func (s *Store) PruneDeleted(ctx context.Context, cutoff Instant, limit int) (int, error) {
+	const forgettable = `SELECT id FROM schedules AS s WHERE state = 'deleted' AND updated_at < ? AND settled_until < ?
+		AND NOT EXISTS (SELECT 1 FROM runs AS r WHERE r.schedule_id = s.id)`
+	found, err := column[string](ctx, s.Reader, forgettable+" ORDER BY updated_at LIMIT ?", cutoff, cutoff, limit)
+	if err != nil || len(found) == 0 {
+		return 0, err
+	}
+	return len(found), s.forget(ctx, cutoff, func(ctx context.Context, tx *Tx) error {
+		// One of them may have been saved again in the meantime.
+		ids, err := column[string](ctx, tx.Reader, forgettable+" AND id IN ? ORDER BY id FOR UPDATE", cutoff, cutoff, found)
+		if err != nil {
+			return err
+		}
+		for _, rows := range []string{
+			"past_states WHERE schedule_id", "replaced_definitions WHERE schedule_id", "definitions WHERE schedule_id", "schedules WHERE id",
+		} {
+			if _, err := tx.exec(ctx, "DELETE FROM "+rows+" IN ?", ids); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// forget commits a deletion of history together with the horizon that owns up to it.
+func (s *Store) forget(ctx context.Context, cutoff Instant, deletion func(context.Context, *Tx) error) error {
+	return s.Update(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := tx.Lock(ctx, "prune"); err != nil {
+			return err
+		}
+		if _, err := tx.exec(ctx, "UPDATE horizon SET pruned_before = ? WHERE pruned_before < ?", cutoff, cutoff); err != nil {
+			return err
+		}
+		return deletion(ctx, tx)
+	})
+}
+
+// Horizon returns the instant before which history may have been pruned, or zero.
+func (r Reader) Horizon(ctx context.Context) (Instant, error) {
+	return one[Instant](ctx, r, "SELECT pruned_before FROM horizon")
+}
