@@ -114,6 +114,8 @@ const (
 // Why an invocation is ignored.
 const (
 	ReasonUnknownSchedule Reason = "unknown_schedule"
+	ReasonUnknownTimer    Reason = "unknown_timer"
+	ReasonForced          Reason = "forced" // someone forced a run in the provider's console
 	ReasonCompleted       Reason = "completed"
 	ReasonNoOccurrence    Reason = "no_occurrence"
 	ReasonBeforeActive    Reason = "before_active" // before the schedule was created, resumed or retimed

@@ -22,6 +22,7 @@ import (
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/handover"
+	"github.com/cronbridge/cronbridge/internal/reconcile"
 	"github.com/cronbridge/cronbridge/internal/runs"
 	"github.com/cronbridge/cronbridge/internal/store"
 	"github.com/cronbridge/cronbridge/translate"
@@ -31,6 +32,7 @@ import (
 // Config is all that the API needs.
 type Config struct {
 	Runs            *runs.Service
+	Reconciler      *reconcile.Reconciler
 	Store           *store.Store
 	APITokens       []string
 	InvokeTokens    []string
@@ -73,6 +75,7 @@ func New(cfg Config) http.Handler {
 	s.addRuns()
 	s.addExplain()
 	s.addInvocations()
+	s.addBackends()
 	s.addDevices()
 	s.addHealth()
 	s.addConsole()

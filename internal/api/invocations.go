@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"reflect"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/runs"
+	"github.com/cronbridge/cronbridge/providers"
 	"github.com/cronbridge/cronbridge/schedule"
 )
 
@@ -57,29 +59,25 @@ type invokeInput struct {
 }
 
 func (s *server) invoke(ctx context.Context, in *invokeInput) (*encodedAnswer, error) {
-	if err := s.invokeTokens.require(in.Request.http.Header.Get("Authorization"), "CRONBRIDGE_INVOKE_TOKEN"); err != nil {
-		return nil, err
+	call, err := s.readCall(ctx, &in.Request)
+	if errors.Is(err, providers.ErrNoTime) {
+		return answerForced(ctx, s, &in.Request)
 	}
-	body, err := in.Request.read(requestLimit)
-	if err != nil {
-		return nil, err
-	}
-	invocations, batch, err := readInvocations(body)
 	if err != nil {
 		return nil, err
 	}
 	if !s.invokeRate.Allow() {
 		refusal := runs.Refuse(client.CodeRateLimited, "more than %g requests a second are coming: try again as Retry-After says, send batches, or raise --invoke-rate", s.InvokeRate)
-		if err := s.Runs.Shed(ctx, invocations, refusal.After(time.Duration(float64(time.Second)/s.InvokeRate)+1)); err != nil {
+		if err := s.Runs.Shed(ctx, call.invocations, refusal.After(time.Duration(float64(time.Second)/s.InvokeRate)+1)); err != nil {
 			return nil, err
 		}
 	}
-	return once(ctx, s, in.Request.http, in.Key, body, func(string) (result[Results], error) {
-		results, early, err := s.Runs.Invoke(ctx, invocations)
+	return once(ctx, s, in.Request.http, in.Key, call.body, func(string) (result[Results], error) {
+		results, early, err := s.Runs.Invoke(ctx, call.invocations)
 		if err != nil {
 			return result[Results]{}, err
 		}
-		return answerInvocations(results, early, batch)
+		return answerInvocations(results, early, call.batch)
 	})
 }
 
@@ -140,6 +138,7 @@ func (w WrittenInvocation) read(prefix string) (invocation client.Invocation, er
 	case w.Timer == "":
 		err = runs.CheckName(prefix+"schedule_id", w.ScheduleID)
 	case w.ScheduleID == "":
+		invocation.Source = client.SourceExternal // only a provider's own callback says more
 		err = runs.CheckName(prefix+"timer", w.Timer)
 	default:
 		err = runs.RefuseField(schedule.CodeConflictingFields, prefix+"timer", "give schedule_id or timer, and not both")

@@ -32,14 +32,23 @@ func (s *Service) checkBacklog(ctx context.Context, invocations []client.Invocat
 // Shed returns the refusal, unless every invocation is a duplicate. Those cost
 // little, and their callers should be told to stop.
 func (s *Service) Shed(ctx context.Context, invocations []client.Invocation, refusal *Refusal) error {
-	ids := make([]string, len(invocations))
-	for i, invocation := range invocations {
-		ids[i] = s.runID(invocation.ScheduleID, store.At(invocation.ScheduledTime))
+	ids := make([]string, 0, len(invocations))
+	var ticks []store.TickKey
+	for _, invocation := range invocations {
+		if invocation.Timer != "" {
+			ticks = append(ticks, tickKey(invocation))
+		} else {
+			ids = append(ids, s.runID(invocation.ScheduleID, store.At(invocation.ScheduledTime)))
+		}
+	}
+	repeats, err := s.allRecorded(ctx, ticks)
+	if err != nil {
+		return err
 	}
 	slices.Sort(ids)
 	ids = slices.Compact(ids)
 	recorded, err := s.store.RecordedRuns(ctx, ids)
-	if err != nil || len(recorded) == len(ids) {
+	if err != nil || repeats && len(recorded) == len(ids) {
 		return err
 	}
 	s.metrics.refusals.WithLabelValues(string(refusal.Code)).Inc()

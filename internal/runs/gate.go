@@ -36,7 +36,7 @@ func (s *Service) Invoke(ctx context.Context, invocations []client.Invocation) (
 	for i, invocation := range invocations {
 		ticks[i] = &tick{Invocation: invocation}
 	}
-	if err := s.ticks.do(ctx, ticks); err != nil {
+	if err := s.judge(ctx, ticks); err != nil {
 		return nil, 0, err
 	}
 	if err := s.holdEarly(ctx, ticks); err != nil {
@@ -72,7 +72,7 @@ func (s *Service) holdEarly(ctx context.Context, ticks []*tick) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-		if err := s.ticks.do(ctx, held[wait]); err != nil {
+		if err := s.judge(ctx, held[wait]); err != nil {
 			return err
 		}
 	}

@@ -35,6 +35,7 @@ func (deliveryJob) Kind() string { return "deliver" }
 func (s *Service) newJobs() (*store.Jobs, error) {
 	workers := river.NewWorkers()
 	river.AddWorker(workers, river.WorkFunc(s.deliver))
+	river.AddWorker(workers, river.WorkFunc(s.fanOut))
 	return s.store.NewJobs(&river.Config{
 		Workers: workers,
 		Logger:  slog.New(warningsOnly{s.cfg.Log.Handler()}),

@@ -24,7 +24,9 @@ type ledger struct {
 	// What happened, to be counted and logged once it is committed.
 	added, finished []*store.Run
 	disabled        []*entry
+	misplaced       []*entry // that cannot go where they were asked to
 	newWaits        bool
+	unplanned       bool
 }
 
 // entry is a locked schedule.

@@ -45,6 +45,16 @@ func (s *Service) committed(l *ledger) {
 		default:
 		}
 	}
+	if l.unplanned {
+		select {
+		case s.unplanned <- struct{}{}:
+		default:
+		}
+	}
+	if len(l.misplaced) > 0 {
+		e := l.misplaced[0]
+		s.cfg.Log.Warn("some schedules cannot go to their backend", "schedules", len(l.misplaced), "schedule", e.ID, "error", e.PlacementError)
+	}
 	s.totals.count(l.finished)
 	var backstopped, missed tally
 	for _, run := range l.added {

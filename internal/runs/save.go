@@ -91,6 +91,7 @@ func (l *ledger) save(d *draft) (e *entry, revised bool) {
 	retimed := created || !d.timing.Equal(e.timing)
 	if !created && (retimed || !d.policy.placedLike(e.policy)) {
 		l.settleDue(e)
+		l.replan(e)
 	}
 
 	e.Revision++
@@ -116,6 +117,7 @@ func (l *ledger) create(id string) *entry {
 		l.add(e)
 	}
 	e.CreatedAt, e.Failures, e.LastSucceeded = l.now, 0, 0
+	e.Home, e.BackstopAt = "", 0
 	return e
 }
 

@@ -86,6 +86,9 @@ func (s *Service) describe(ctx context.Context, rows []store.Schedule, definitio
 	for i := range rows {
 		views[i] = s.viewSchedule(&rows[i], definitions[rows[i].ID], now)
 	}
+	if err := s.describeRegistrations(ctx, rows, views); err != nil {
+		return nil, err
+	}
 	if err := s.showAssignments(ctx, rows, views); err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cronbridge/cronbridge/internal/store"
+	"github.com/cronbridge/cronbridge/providers"
 	"github.com/cronbridge/cronbridge/schedule"
 	"github.com/cronbridge/cronbridge/translate"
 	"github.com/cronbridge/cronbridge/webhook"
@@ -39,7 +40,7 @@ type Settings struct {
 type Config struct {
 	Settings
 	Store   *store.Store
-	Remotes []translate.Backend // the remote backends that are configured
+	Remotes []providers.Info // the remote backends that are configured
 	Guard   *webhook.Guard
 	Sender  *webhook.Sender
 	Now     func() time.Time // stamps attempts; the store tells the time for scheduling
@@ -62,6 +63,10 @@ type Service struct {
 	saves    *batcher[*save]
 	ticks    *batcher[[]*tick]
 	outcomes *batcher[outcome]
+
+	timerTicks *batcher[[]*tick]
+	plans      plans
+	unplanned  chan struct{} // wakes the reconciler
 
 	totals    totals
 	forecasts forecasts
@@ -87,6 +92,8 @@ func New(cfg Config) (*Service, error) {
 	s.metrics = newMetrics(cfg.Metrics, s.measureBacklog)
 	s.saves = &batcher[*save]{limit: savesPerBatch, flush: s.saveBatch}
 	s.ticks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: func(t []*tick) int { return len(t) }, flush: s.gateBatch}
+	s.timerTicks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: s.ticks.weigh, flush: s.recordTicks}
+	s.unplanned = make(chan struct{}, 1)
 	s.outcomes = &batcher[outcome]{limit: outcomesPerBatch, linger: outcomeLinger, flush: s.recordBatch}
 
 	var err error

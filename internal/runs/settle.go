@@ -34,6 +34,9 @@ func (l *ledger) settle(e *entry, tick store.Instant, source client.Source) []*s
 	}
 	onTime, overdue, newestMissed := e.sort(until, onTimeFrom)
 
+	if source == client.SourceBackstop {
+		e.BackstopAt = l.now
+	}
 	first := len(l.added)
 	if newestMissed != 0 {
 		l.recordMissed(e, newestMissed, source)

@@ -106,6 +106,7 @@ func (l *ledger) setState(e *entry, state client.State) {
 		l.tx.AddPastState(store.PastState{ScheduleID: e.ID, EndedAt: l.now, State: e.State, Reason: e.DisabledReason})
 	}
 	e.State, e.DisabledReason, e.NextAt, e.UpdatedAt = state, "", 0, l.now
+	l.replan(e)
 }
 
 // stopped reports whether occurrences pass without a record in some state, so that only its history can explain them.

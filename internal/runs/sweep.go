@@ -22,6 +22,9 @@ func (s *Service) sweep(ctx context.Context) (time.Duration, error) {
 // longer than age. If the old one wakes up, it finds that the runs are not its own.
 func (s *Service) rescue(ctx context.Context, age time.Duration) error {
 	const jobsAtOnce = 10
+	if err := s.rescueTicks(ctx, age); err != nil {
+		return err
+	}
 	owed, err := s.store.OwedJobs(ctx)
 	if err != nil {
 		return err

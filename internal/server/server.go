@@ -16,11 +16,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cronbridge/cronbridge/internal/api"
+	"github.com/cronbridge/cronbridge/internal/reconcile"
 	"github.com/cronbridge/cronbridge/internal/runs"
 	"github.com/cronbridge/cronbridge/internal/store"
 	"github.com/cronbridge/cronbridge/providers"
 	"github.com/cronbridge/cronbridge/providers/builtin"
-	"github.com/cronbridge/cronbridge/translate"
 	"github.com/cronbridge/cronbridge/webhook"
 )
 
@@ -52,9 +52,9 @@ func Run(ctx context.Context, cfg Config, listener net.Listener) error {
 
 	outbound := cfg.Guard.Client(cfg.MaxInFlight)
 	defer outbound.CloseIdleConnections()
-	var remotes []translate.Backend
+	var remotes []providers.Info
 	for _, provider := range cfg.Providers {
-		remotes = append(remotes, provider.Info().Backend)
+		remotes = append(remotes, provider.Info())
 	}
 	service, err := runs.New(runs.Config{
 		Settings: cfg.Settings, Store: cfg.Store, Remotes: remotes,
@@ -64,8 +64,12 @@ func Run(ctx context.Context, cfg Config, listener net.Listener) error {
 	if err != nil {
 		return err
 	}
+	reconciler := reconcile.New(reconcile.Config{
+		Store: cfg.Store, Providers: cfg.Providers, Namespace: cfg.Namespace,
+		Runs: service, DefaultBackend: cfg.DefaultBackend, Log: cfg.Log, Metrics: registry,
+	})
 	handler := api.New(api.Config{
-		Runs: service, Store: cfg.Store,
+		Runs: service, Reconciler: reconciler, Store: cfg.Store,
 		APITokens: cfg.APITokens, InvokeTokens: cfg.InvokeTokens, InvokeRate: cfg.InvokeRate, EditorOrigins: cfg.EditorOrigins,
 		DefaultTimezone: cfg.DefaultTimezone, DefaultBackend: cfg.DefaultBackend,
 		Metrics: registry, Now: cfg.Now, Log: cfg.Log,
@@ -78,6 +82,10 @@ func Run(ctx context.Context, cfg Config, listener net.Listener) error {
 	parts.Go(func() error {
 		defer stopServing()
 		return service.Run(ctx)
+	})
+	parts.Go(func() error {
+		reconciler.Run(ctx)
+		return nil
 	})
 	if cfg.Clock {
 		parts.Go(func() error {

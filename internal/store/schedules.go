@@ -26,6 +26,12 @@ type Schedule struct {
 	Home translate.Backend // the backend that runs it now
 	Lane Lane
 
+	// PlanAt is when its timers are next planned: [AtOnce] after a change, and
+	// otherwise unset only if it has none.
+	PlanAt         Instant
+	PlacementError string  // why it is not on the backend that it should be on
+	BackstopAt     Instant // when the backstop last fired for it
+
 	ActiveSince Instant // when it was last created, resumed or retimed
 	Cursor      Instant // every occurrence up to here is settled
 	NextAt      Instant // the first occurrence after the cursor, while it is active
@@ -69,6 +75,9 @@ func (s *Schedule) fields() fields {
 		text("origin", &s.Origin),
 		text("home", (*string)(&s.Home)),
 		text("lane", (*string)(&s.Lane)),
+		instant("plan_at", &s.PlanAt),
+		text("placement_error", &s.PlacementError),
+		instant("backstop_at", &s.BackstopAt),
 		instant("active_since", &s.ActiveSince),
 		instant("settled_until", &s.Cursor),
 		instant("next_at", &s.NextAt),

@@ -16,6 +16,9 @@ CREATE TABLE schedules (
     origin            text        NOT NULL,
     home              text        NOT NULL,
     lane              sorted_text NOT NULL,
+    plan_at           bigint      NOT NULL,
+    placement_error   text        NOT NULL,
+    backstop_at       bigint      NOT NULL,
     active_since      bigint      NOT NULL,
     settled_until     bigint      NOT NULL,
     next_at           bigint      NOT NULL,
@@ -30,6 +33,7 @@ CREATE TABLE schedules (
     updated_at        bigint      NOT NULL
 );
 CREATE INDEX schedules_due      ON schedules (lane, next_at)  WHERE next_at > 0;
+CREATE INDEX schedules_planned  ON schedules (plan_at)        WHERE plan_at > 0;
 CREATE INDEX schedules_grouped  ON schedules (group_name, id) WHERE group_name <> '';
 CREATE INDEX schedules_inactive ON schedules (state, id)      WHERE state <> 'active';
 
