@@ -2,6 +2,7 @@
 package integration
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -15,6 +16,11 @@ import (
 var binary string
 
 func TestMain(m *testing.M) {
+	// The tests of faults spend up to a minute waiting, so more run at once than
+	// there are cores. A -parallel on the command line is read later, and wins.
+	if err := flag.Set("test.parallel", "12"); err != nil {
+		panic(err)
+	}
 	os.Exit(buildAndRun(m))
 }
 

@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/webhook"
 )
 
 // metrics have no label for a schedule or a target, so their number stays fixed.
@@ -22,7 +23,7 @@ func newMetrics(registry prometheus.Registerer, backlog func() float64) *metrics
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
 	}
 	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "cronbridge_backlog_runs", Help: "Runs that could be sent now or are being sent, on all replicas."}, backlog)
-	return &metrics{
+	m := &metrics{
 		invocations: counter("cronbridge_invocations_total", "Invocations that reached the gate.", "outcome"),
 		refusals:    counter("cronbridge_invocations_refused_total", "Requests to invoke that were answered 429 for load.", "code"),
 		runs:        counter("cronbridge_runs_total", "Runs and recorded reasons, by what fired them.", "source"),
@@ -34,6 +35,28 @@ func newMetrics(registry prometheus.Registerer, backlog func() float64) *metrics
 			Help:    "From an occurrence until its run was committed.",
 			Buckets: []float64{.005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10, 30, 60, 180, 600, 3600},
 		}),
+	}
+	m.startAtZero()
+	return m
+}
+
+// startAtZero makes the series that alerts watch, since Prometheus sees no increase in one that first appears at 1.
+func (m *metrics) startAtZero() {
+	m.runs.WithLabelValues(string(client.SourceBackstop))
+	for _, code := range []client.Code{client.CodeBacklogFull, client.CodeRateLimited} {
+		m.refusals.WithLabelValues(string(code))
+	}
+	for verdict := webhook.Succeeded; verdict <= webhook.Failed; verdict++ {
+		m.deliveries.WithLabelValues(verdict.String())
+	}
+	for state, reasons := range map[client.RunState][]client.Reason{
+		client.RunSucceeded: {""},
+		client.RunFailed:    {client.ReasonRejected, client.ReasonExhausted, client.ReasonGone, client.ReasonTimeout, client.ReasonReported},
+		client.RunSkipped:   {client.ReasonOverlap, client.ReasonMissed, client.ReasonSuperseded, client.ReasonExpired},
+	} {
+		for _, reason := range reasons {
+			m.finished.WithLabelValues(string(state), string(reason))
+		}
 	}
 }
 

@@ -90,6 +90,7 @@ func New(cfg Config) (*Service, error) {
 	}
 	s.forecasts.wanted = make(chan chan struct{})
 	s.metrics = newMetrics(cfg.Metrics, s.measureBacklog)
+	s.addGauges(cfg.Metrics)
 	s.saves = &batcher[*save]{limit: savesPerBatch, flush: s.saveBatch}
 	s.ticks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: func(t []*tick) int { return len(t) }, flush: s.gateBatch}
 	s.timerTicks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: s.ticks.weigh, flush: s.recordTicks}

@@ -63,7 +63,10 @@ func (s *Service) lostJobs(ctx context.Context, ids []int64, age time.Duration) 
 		if err != nil {
 			return nil, err
 		}
-		listed, err := s.jobs.JobList(ctx, river.NewJobListParams().IDs(chunk...).First(idsAtOnce))
+		// River sets no deadline, so a connection that was cut off silently would end all rescue.
+		listing, cancel := context.WithTimeout(ctx, rescueAge)
+		listed, err := s.jobs.JobList(listing, river.NewJobListParams().IDs(chunk...).First(idsAtOnce))
+		cancel()
 		if err != nil {
 			return nil, err
 		}

@@ -58,8 +58,8 @@ func Run(ctx context.Context, cfg Config, listener net.Listener) error {
 	}
 	service, err := runs.New(runs.Config{
 		Settings: cfg.Settings, Store: cfg.Store, Remotes: remotes,
-		Guard: cfg.Guard, Sender: webhook.NewSender(outbound, cfg.WebhookSecrets, cfg.Now),
-		Now: cfg.Now, Log: cfg.Log, Metrics: registry,
+		Guard: cfg.Guard, Sender: webhook.NewSender(outbound, cfg.WebhookSecrets, cfg.Store.Time),
+		Now: cfg.Store.Time, Log: cfg.Log, Metrics: registry,
 	})
 	if err != nil {
 		return err

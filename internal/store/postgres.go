@@ -19,9 +19,10 @@ const (
 	// taken for dead. It outlasts the locks of a frozen replica.
 	postgresPatience = 15 * time.Second
 
-	// A frozen replica loses its locks after ten seconds. Plans are made afresh,
-	// since one cached while a table was empty would scan it all through a burst.
-	postgresSettings = `SET idle_in_transaction_session_timeout = '10s';
+	// A frozen replica loses its locks after ten seconds, also if it froze while
+	// rows were being sent to it. Plans are made afresh, since one cached while a
+	// table was empty would scan it all through a burst.
+	postgresSettings = `SET idle_in_transaction_session_timeout = '10s'; SET tcp_user_timeout = '10s';
 		SET plan_cache_mode = force_custom_plan; SET random_page_cost = 1.1; SET jit = off`
 )
 
@@ -33,12 +34,19 @@ func openPostgres(ctx context.Context, url string) (*Store, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
+	// A read-only session stays so, as on a primary that was demoted. A new one may fare better.
+	usable := config.OnPgError
+	config.OnPgError = func(conn *pgconn.PgConn, err *pgconn.PgError) bool {
+		const readOnly = "25006"
+		return err.Code != readOnly && usable(conn, err)
+	}
 	db := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, postgresSettings)
 		return err
 	}))
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
+	db.SetConnMaxIdleTime(postgresPatience) // or after a cut, each dead one would cost some caller its patience
 
 	ctx, cancel := context.WithTimeout(ctx, postgresPatience)
 	defer cancel()

@@ -14,8 +14,9 @@ type Reader struct {
 	db       querier
 	postgres bool
 	clock    func() time.Time // nil to ask the database
-	patience time.Duration    // for each statement
-	watchdog *time.Timer      // in a transaction, ends it when patience runs out
+	heard    *lastReading
+	patience time.Duration // for each statement
+	watchdog *time.Timer   // in a transaction, ends it when patience runs out
 }
 
 type querier interface {

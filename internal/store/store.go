@@ -50,11 +50,14 @@ func Open(ctx context.Context, o Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.bell = newBell()
+	s.bell, s.heard = newBell(), new(lastReading)
 	if !s.postgres || o.TrustNow {
 		s.clock = o.Now
 	}
 	if err := s.migrate(ctx); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	if _, err := s.Now(ctx); err != nil { // the first reading for Time
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -81,7 +84,12 @@ func (r Reader) Now(ctx context.Context) (Instant, error) {
 	if r.clock != nil {
 		return At(r.clock()), nil
 	}
-	return r.JobTime(ctx)
+	asked := time.Now()
+	now, err := r.JobTime(ctx)
+	if err == nil {
+		r.heard.note(now, asked)
+	}
+	return now, err
 }
 
 // JobTime returns the time by the database's own clock, which stamps its jobs.

@@ -1,0 +1,99 @@
+package integration
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cronbridge/cronbridge/internal/servertest"
+	"github.com/cronbridge/cronbridge/internal/testenv"
+)
+
+// startReplicas starts servers on one database at the same moment.
+func startReplicas(t *testing.T, database string, count int) []*server {
+	t.Helper()
+	replicas := make([]*server, count)
+	for i := range replicas {
+		s := newServer(t, database)
+		s.process, replicas[i] = start(t, s.env, s.args...), s
+	}
+	for _, s := range replicas {
+		s.waitReady(t)
+	}
+	return replicas
+}
+
+func TestReplicasMigrateTogetherAndDeliverEachOccurrenceOnce(t *testing.T) {
+	t.Parallel()
+	hub, replicas := servertest.NewHub(t), startReplicas(t, testenv.PostgresURL(t), 4)
+	beat := startMetronome(t, replicas[0].API, hub, 5)
+	hub.Wait(15)
+	if repeats := beat.waitUnbroken(replicas[3].API); repeats != 0 {
+		t.Errorf("%d webhooks were repeats", repeats)
+	}
+	for _, s := range replicas {
+		if log := s.output.String(); strings.Contains(log, `"level":"ERROR"`) {
+			t.Errorf("a replica logged an error:\n%s", log)
+		}
+	}
+}
+
+func TestAScheduleSavedOnOneReplicaFiresFromAnother(t *testing.T) {
+	t.Parallel()
+	database, hub := testenv.PostgresURL(t), servertest.NewHub(t)
+	ticking, saving := serve(t, database), serve(t, database, "--clock=false")
+	beat := startMetronome(t, saving.API, hub, 1)
+	saving.kill()
+	beat.waitOnTime()
+	beat.waitUnbroken(ticking.API)
+}
+
+func TestASecondServerOnOneSQLiteFileIsRefused(t *testing.T) {
+	t.Parallel()
+	database, alias := filepath.Join(t.TempDir(), "cronbridge.db"), filepath.Join(t.TempDir(), "alias.db")
+	hub, first := servertest.NewHub(t), serve(t, database)
+	beat := startMetronome(t, first.API, hub, 1)
+	if err := os.Symlink(database, alias); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{database, alias} {
+		second := start(t, secrets(), newServer(t, path).args...)
+		if code, said := second.wait(), second.output.String(); code != 1 || !strings.Contains(said, "another server is using") {
+			t.Errorf("on %s it exited %d with %q", path, code, said)
+		}
+	}
+	beat.waitOnTime()
+	if repeats := beat.waitUnbroken(first.API); repeats != 0 {
+		t.Errorf("%d webhooks were repeats", repeats)
+	}
+
+	first.kill() // which leaves the lock's file behind
+	beat.waitUnbroken(serve(t, alias).API)
+}
+
+func TestThreeReplicasKilledInTurnAtATickLoseNothing(t *testing.T) {
+	t.Parallel()
+	hub, replicas := servertest.NewHub(t), startReplicas(t, testenv.PostgresURL(t), 3)
+	beat := startMetronome(t, replicas[0].API, hub, 5)
+	beat.waitOnTime()
+
+	killInTurn := func(afterTick time.Duration) {
+		for _, s := range replicas {
+			time.Sleep(time.Until(time.Now().Truncate(time.Second).Add(time.Second + afterTick)))
+			s.kill()
+			s.start(t)
+		}
+	}
+	killInTurn(0)
+	killInTurn(8 * time.Millisecond) // about when the gate commits
+	release := holdReplies(hub, 0)   // so that whichever one delivers dies waiting
+	killInTurn(100 * time.Millisecond)
+	release()
+
+	began := time.Now()
+	repeats := beat.waitUnbroken(replicas[0].API)
+	t.Logf("all had succeeded %v after the last kill, with %d repeats", time.Since(began).Round(time.Second), repeats)
+	beat.waitOnTime()
+}
