@@ -1,0 +1,228 @@
+// Package device is the agent that runs schedules on a machine at the edge,
+// with or without a network.
+//
+// The agent holds its schedules in memory, and writes each decision to its state
+// file before it acts on it. Once a second, settle.go turns what is due into
+// runs, and send.go starts and ends them. sync.go exchanges messages with the
+// server, as package handover describes. If the state file cannot be written
+// the agent stops, since it could no longer promise to run nothing twice.
+package device
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/cronbridge/cronbridge/webhook"
+)
+
+// drainTime is how long runs in flight get to finish when the agent stops.
+const drainTime = 10 * time.Second
+
+// Config is all that an [Agent] needs.
+type Config struct {
+	State   string  // the path of its SQLite file
+	Server  *Server // nil for an agent that gets its schedules from [Agent.Load]
+	Guard   *webhook.Guard
+	Secrets *webhook.Secrets
+	Now     func() time.Time
+	Log     *slog.Logger
+}
+
+// Agent runs a device's schedules.
+type Agent struct {
+	cfg    Config
+	sender *webhook.Sender
+
+	sends    sync.WaitGroup
+	answered chan struct{} // wakes the clock
+	finished chan struct{} // wakes the caller of the server
+
+	mu       sync.Mutex
+	state    *stateFile
+	identity identity
+	holdings map[string]*holding // by schedule id
+	runs     []*run              // those that have not finished, oldest first
+	replies  []reply             // those that the next step records
+	owed     []owed              // what the next call says of assignments that are not held
+
+	lookedAt   time.Time // the last step
+	awakeSince time.Time // when the agent started, or the device woke
+	skewed     bool      // the clock was off at the last call
+}
+
+// identity is what the state file knows of the agent as a whole.
+type identity struct {
+	Instance    string    `json:"instance"`
+	Standalone  bool      `json:"standalone,omitempty"`
+	Namespace   string    `json:"namespace,omitempty"`
+	Terms       string    `json:"terms,omitempty"`
+	AccessUntil time.Time `json:"access_until,omitzero"`
+}
+
+// Open reads an agent's state file, or makes one if there is none. It never
+// replaces one that is damaged.
+func Open(cfg Config) (*Agent, error) {
+	fresh := identity{Instance: rand.Text(), Standalone: cfg.Server == nil}
+	state, err := openState(cfg.State, fresh)
+	if err != nil {
+		return nil, err
+	}
+	a := &Agent{
+		cfg: cfg, state: state, holdings: map[string]*holding{},
+		// With no connection kept, the transport never repeats a request by itself.
+		sender:   webhook.NewSender(cfg.Guard.Client(0), cfg.Secrets, cfg.Now),
+		answered: make(chan struct{}, 1), finished: make(chan struct{}, 1),
+	}
+	a.lookedAt = a.now()
+	a.awakeSince = a.lookedAt
+	if err := a.restore(); err != nil {
+		return nil, errors.Join(err, state.close())
+	}
+	return a, nil
+}
+
+func (a *Agent) restore() error {
+	var err error
+	if a.identity, err = load[identity](a.state, kindIdentity, ""); err != nil {
+		return err
+	}
+	switch standalone := a.cfg.Server == nil; {
+	case a.identity.Instance == "":
+		return a.state.damaged(errors.New("it has no identity"))
+	case standalone && !a.identity.Standalone:
+		return fmt.Errorf("%s holds a server's schedules: leave --file out, or give --state another file", a.cfg.State)
+	case !standalone && a.identity.Standalone:
+		return fmt.Errorf("%s was made with --file: pass that again, or give --state another file", a.cfg.State)
+	}
+	holdings, err := loadAll[holding](a.state, kindHolding)
+	if err != nil {
+		return err
+	}
+	for _, h := range holdings {
+		if err := h.parse(); err != nil {
+			return fmt.Errorf("this version cannot read the schedule %q in %s (%w): run the version that stored it", h.ScheduleID, a.cfg.State, err)
+		}
+		if h.past, err = load[spans](a.state, kindPast, h.ScheduleID); err != nil {
+			return err
+		}
+		a.holdings[h.ScheduleID] = h
+	}
+	if a.runs, err = loadAll[run](a.state, kindRun); err != nil {
+		return err
+	}
+	a.endInterrupted(a.lookedAt)
+	return a.state.commit()
+}
+
+// Close releases the state file.
+func (a *Agent) Close() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.state.close()
+}
+
+// Run runs schedules until ctx ends, and then gives the runs in flight a moment
+// to finish. It fails if the state file cannot be written, or the server turns
+// the device away; a server that is out of reach is no failure.
+func (a *Agent) Run(ctx context.Context) error {
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.Go(func() error { return a.keepTime(ctx) })
+	if a.cfg.Server != nil {
+		parts.Go(func() error { return a.keepInTouch(ctx) })
+	}
+	if err := parts.Wait(); err != nil {
+		_ = a.drain(drainTime) // it could only say again that the file cannot be written
+		return err
+	}
+	return a.drain(drainTime)
+}
+
+// keepTime steps at each whole second. It never sleeps until the next
+// occurrence, since a timer sees neither a change of the clock nor a suspend.
+func (a *Agent) keepTime(ctx context.Context) error {
+	for ctx.Err() == nil {
+		if err := a.step(); err != nil {
+			return err
+		}
+		select {
+		case <-time.After(time.Second - time.Duration(a.now().Nanosecond())):
+		case <-a.answered:
+		case <-ctx.Done():
+		}
+	}
+	return nil
+}
+
+// step does all that is due. No webhook leaves before its record is on disk.
+func (a *Agent) step() error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	now := a.look()
+	a.recordReplies(now)
+	a.endOverdue(now)
+	a.settle(now)
+	starting, err := a.chooseSends(now)
+	if err != nil {
+		return err
+	}
+	if err := a.state.commit(); err != nil {
+		return err
+	}
+	for _, r := range starting {
+		a.send(r)
+	}
+	return nil
+}
+
+// look reads the clock. If it has leapt on since the last look, the device was asleep.
+func (a *Agent) look() time.Time {
+	now := a.now()
+	if now.Sub(a.lookedAt) > maxLate || now.Before(a.awakeSince) {
+		a.awakeSince = now
+	}
+	a.lookedAt = now
+	return now
+}
+
+// now is the wall clock alone, with neither the device's zone nor a monotonic reading.
+func (a *Agent) now() time.Time {
+	return a.cfg.Now().Truncate(time.Millisecond).UTC()
+}
+
+// hasAccess reports whether the device may run anything at an instant.
+func (a *Agent) hasAccess(at time.Time) bool {
+	return a.identity.AccessUntil.IsZero() || at.Before(a.identity.AccessUntil)
+}
+
+// drain waits for the runs in flight, and cuts off those that outlast its patience.
+func (a *Agent) drain(patience time.Duration) error {
+	cutOff := time.AfterFunc(patience, func() {
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		for _, r := range a.runs {
+			r.abort(errStopped)
+		}
+	})
+	a.sends.Wait()
+	cutOff.Stop()
+
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.recordReplies(a.now())
+	return a.state.commit()
+}
+
+// nudge wakes a loop, unless it has been woken already.
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
+}
