@@ -47,7 +47,7 @@ func (c *deleteCommand) Run(ctx context.Context, term *terminal) error {
 
 // deleteOne looks first, because the server's answer to a delete would hide a mistyped id.
 func (c *deleteCommand) deleteOne(ctx context.Context, term *terminal, api *client.Client, id string, done *deletion) error {
-	_, err := api.Get(ctx, id)
+	s, err := api.Get(ctx, id)
 	if client.HasCode(err, client.CodeNotFound) {
 		newScreen(term.err).line(yellow.f("There is no schedule %q to delete.", id))
 		return nil
@@ -60,6 +60,9 @@ func (c *deleteCommand) deleteOne(ctx context.Context, term *terminal, api *clie
 	}
 	if done.Deleted = append(done.Deleted, id); !c.JSON {
 		newScreen(term.out).line(plain.of("Deleted "), bold.of(id))
+	}
+	if s.Device != nil && s.Device.State != client.AssignmentOffered {
+		newScreen(term.err).line(yellow.f("The device %s goes on running it until it next reaches the server.", s.Device.Device))
 	}
 	return nil
 }

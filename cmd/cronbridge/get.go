@@ -59,6 +59,10 @@ func scheduleFacts(s client.Schedule) facts {
 	if s.ConsecutiveFailures > 0 {
 		f.add("Failures", red.f("%d in a row", s.ConsecutiveFailures))
 	}
+	if s.Device != nil {
+		f.add("Device", assignmentState(s.Device))
+		f.add("", assignmentNote(s.Device))
+	}
 	f.add("Group", plain.of(s.Group))
 	f.add("Expression", plain.of(s.Expression))
 	f.add("Interval", plain.of(s.Interval))

@@ -38,6 +38,12 @@ type commands struct {
 	Backup    backupCommand    `cmd:"" group:"Operations:" help:"Copy a SQLite database, even while it is in use."`
 	Secrets   secretsCommand   `cmd:"" group:"Operations:" help:"Make the secret files that do not exist yet."`
 	Health    healthCommand    `cmd:"" group:"Operations:" help:"Exit 0 if a health check passes."`
+
+	Device   deviceCommand   `cmd:"" group:"Devices:" help:"Run the agent, on a device."`
+	Devices  devicesCommand  `cmd:"" group:"Devices:" help:"List, register and revoke devices."`
+	Assign   assignCommand   `cmd:"" group:"Devices:" help:"Hand schedules to a device."`
+	Update   updateCommand   `cmd:"" group:"Devices:" help:"Send assigned schedules to their devices as they now are."`
+	Unassign unassignCommand `cmd:"" group:"Devices:" help:"Take schedules back from their devices."`
 }
 
 // terminal is where a command reads and writes.

@@ -61,6 +61,9 @@ func (s *selection) change(ctx context.Context, term *terminal, done string,
 			if len(changed.Next) > 0 {
 				line = append(line, plain.f(", and runs next on %s", moment(changed.Next[0], zoneNamed(changed.Timezone))))
 			}
+			if a := changed.Device; a != nil && a.UpdateWaiting {
+				line = append(line, yellow.f("; %s hears of this only with `cronbridge update`", a.Device))
+			}
 			out.line(line...)
 			return nil
 		})
