@@ -80,6 +80,7 @@ func TestCLIKeepsControlCharactersOffTheTerminal(t *testing.T) {
 		cli.run(args...).without("\x1b", "\u009b", "\x7f", "\u202e")
 		cli.run(append(args, "--json")...).without("\x1b", "\u009b", "\x7f", "\u202e")
 	}
+	cli.apply(cli.run("export").stdout).expect(0, "1 unchanged")
 }
 
 func TestCLISaysWhatIsMissing(t *testing.T) {

@@ -17,7 +17,7 @@ import (
 type demoCommand struct{}
 
 func (*demoCommand) Help() string {
-	return `It runs the real server on a temporary database, with the real receiver, for about ten seconds. It needs no set-up, ignores every CRONBRIDGE_ variable and leaves nothing behind.`
+	return `It runs the real server on a temporary database, with the real receiver, for a few seconds. It needs no set-up, ignores every CRONBRIDGE_ variable and leaves nothing behind.`
 }
 
 func (*demoCommand) Run(ctx context.Context, term *terminal) (err error) {

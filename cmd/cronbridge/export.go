@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/manifest"
@@ -40,7 +41,11 @@ func (c *exportCommand) Run(ctx context.Context, term *terminal) error {
 	sets := setsOf(schedules)
 	switch {
 	case !c.JSON:
-		return manifest.Write(term.out, sets)
+		var file strings.Builder
+		if err := manifest.Write(&file, sets); err != nil {
+			return err
+		}
+		return printDocument(term.out, file.String())
 	case len(sets) == 1:
 		return printJSON(term.out, sets[0])
 	default:

@@ -84,7 +84,11 @@ func (c *runsCommand) follow(ctx context.Context, term *terminal, watcher *runWa
 		return err
 	}
 	rows := [][]phrase{runHeading()}
-	widths := columnWidths(nil, [][]phrase{runRow(client.Run{ID: uuid.Nil.String(), ScheduledTime: time.Now(), ScheduleID: c.ID, State: client.RunSucceeded, Source: client.SourceBackstop})})
+	typical := client.Run{ // sizes the columns before any run has come
+		ID: uuid.Nil.String(), ScheduleID: cmp.Or(c.ID, strings.Repeat("x", 16)), ScheduledTime: time.Now(),
+		State: client.RunSucceeded, Source: client.SourceKubernetes,
+	}
+	widths := columnWidths(nil, [][]phrase{runRow(typical)})
 	for away := false; ; {
 		for _, run := range slices.Backward(runs) {
 			if !c.JSON {

@@ -144,16 +144,22 @@ func printJSON[T any](w io.Writer, value T) error { return encodeJSON(w, value, 
 // printJSONLine writes a value of a stream on one line.
 func printJSONLine[T any](w io.Writer, value T) error { return encodeJSON(w, value, "") }
 
-// encodeJSON also escapes the unprintable characters that JSON would let through.
 func encodeJSON[T any](w io.Writer, value T, indent string) error {
-	var text, safe bytes.Buffer
+	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
 	if err := encoder.Encode(value); err != nil {
 		return err
 	}
-	for _, r := range text.String() {
+	return printDocument(w, text.String())
+}
+
+// printDocument writes JSON or YAML. Their encoders let some unprintable
+// characters through, but only inside strings, where \u means the same.
+func printDocument(w io.Writer, text string) error {
+	var safe bytes.Buffer
+	for _, r := range text {
 		if r > '~' && unprintable(r) {
 			fmt.Fprintf(&safe, `\u%04x`, r)
 		} else {
