@@ -69,6 +69,9 @@ func deployableParts(specs map[string]client.Spec) []map[string]client.Spec {
 // saveUngrouped saves the schedules that a preview found to be new or changed.
 func saveUngrouped(ctx context.Context, term *terminal, api *client.Client, specs map[string]client.Spec, preview client.Difference) error {
 	ids := slices.Concat(preview.Created, preview.Changed)
+	if len(ids) == 0 {
+		return nil
+	}
 	work := startProgress(term, "Saving schedules", len(ids))
 	defer work.stop()
 	saves, going := errgroup.WithContext(ctx)

@@ -188,6 +188,7 @@ func startProgress(term *terminal, doing string, total int) progress {
 		progressbar.OptionSetDescription(printable(doing)),
 		progressbar.OptionThrottle(100 * time.Millisecond),
 		progressbar.OptionSpinnerType(14),
+		progressbar.OptionSetRenderBlankState(true),
 		progressbar.OptionClearOnFinish(),
 	}
 	if total == noCount {

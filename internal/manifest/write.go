@@ -1,39 +1,71 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/cronbridge/cronbridge/client"
 )
 
 // Write writes sets as YAML documents, from which [Read] gets the same
 // schedules, with the same values in their payloads.
 func Write(w io.Writer, sets []Set) error {
-	encoder := yaml.NewEncoder(w)
-	encoder.SetIndent(2)
-	for _, set := range sets {
-		var text bytes.Buffer
-		asJSON := json.NewEncoder(&text)
-		asJSON.SetEscapeHTML(false)
-		if err := asJSON.Encode(set); err != nil {
-			return fmt.Errorf("encode the schedules: %w", err)
+	out := bufio.NewWriter(w)
+	for i, set := range sets {
+		if i > 0 {
+			fmt.Fprintln(out, "---")
 		}
-		tree, err := newJSONTree(text.Bytes(), payloadDepth).next(0)
-		if err != nil {
-			return err
+		if set.Group != "" {
+			if err := writeEntry(out, "", "group", set.Group); err != nil {
+				return err
+			}
 		}
-		tidy(tree)
-		if err := encoder.Encode(tree); err != nil {
-			return err
+		if len(set.Schedules) == 0 {
+			fmt.Fprintln(out, "schedules: {}")
+			continue
+		}
+		// One at a time, since the encoder holds kilobytes for each value until it is closed.
+		fmt.Fprintln(out, "schedules:")
+		for _, id := range slices.Sorted(maps.Keys(set.Schedules)) {
+			if err := writeEntry(out, "  ", id, set.Schedules[id]); err != nil {
+				return fmt.Errorf("write the schedule %q: %w", id, err)
+			}
 		}
 	}
-	return encoder.Close()
+	return out.Flush()
+}
+
+func writeEntry[T string | client.Spec](w io.Writer, indent, key string, value T) error {
+	asJSON, err := json.Marshal(map[string]T{key: value})
+	if err != nil {
+		return err
+	}
+	tree, err := newJSONTree(asJSON, payloadDepth-1).next(0)
+	if err != nil {
+		return err
+	}
+	tidy(tree)
+	var asYAML strings.Builder
+	encoder := yaml.NewEncoder(&asYAML)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(tree), encoder.Close()); err != nil {
+		return err
+	}
+	for line := range strings.Lines(asYAML.String()) {
+		fmt.Fprint(w, indent, line)
+	}
+	return nil
 }
 
 var (
