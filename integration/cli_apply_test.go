@@ -44,11 +44,11 @@ func TestCLIExportThenApplyChangesNothing(t *testing.T) {
 	for group, specs := range groups {
 		var err error
 		if group != "" {
-			_, err = cli.api.Deploy(t.Context(), group, specs, client.DeployOptions{})
+			_, err = cli.server.Client.Deploy(t.Context(), group, specs, client.DeployOptions{})
 		}
 		for id, spec := range specs {
 			if group == "" && err == nil {
-				_, err = cli.api.Put(t.Context(), id, spec)
+				_, err = cli.server.Client.Put(t.Context(), id, spec)
 			}
 		}
 		if err != nil {

@@ -10,7 +10,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/testenv"
 )
 
@@ -20,14 +19,14 @@ type commandLine struct {
 	program string
 	folder  string
 	env     []string
-	api     *client.Client
+	server  *server
 }
 
 // startCLI starts a server, and returns a command line that is set up to call it.
 func startCLI(t *testing.T) *commandLine {
 	t.Helper()
 	s := serve(t, filepath.Join(t.TempDir(), "cronbridge.db"))
-	return &commandLine{t: t, program: binary, folder: t.TempDir(), env: append(secrets(), "CRONBRIDGE_URL="+s.URL), api: s.Client}
+	return &commandLine{t: t, program: binary, folder: t.TempDir(), env: append(secrets(), "CRONBRIDGE_URL="+s.URL), server: s}
 }
 
 // with returns a command line that has more variables.

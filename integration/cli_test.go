@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
 	"github.com/cronbridge/cronbridge/webhook"
 )
@@ -66,6 +67,25 @@ schedules:
 	listener.interrupt()
 }
 
+func TestCLIFollowOutlastsARestart(t *testing.T) {
+	t.Parallel()
+	cli := startCLI(t)
+	hub := servertest.NewHub(t)
+	cli.apply(`schedules: {a: {expression: "@yearly", target: {url: "` + hub.URL + `"}}}`).expect(0)
+	cli.run("run", "a", "--started-by", "before", "--wait").expect(0)
+	following := cli.start("runs", "a", "--follow", "--json")
+	following.await(`"started_by":"before"`)
+
+	cli.server.kill()
+	following.await("Still trying")
+	cli.server.start(t)
+	cli.run("run", "a", "--started-by", "after").expect(0)
+	following.await(`"started_by":"after"`)
+	if printed := following.interrupt(); strings.Count(printed, `"before"`) != 1 {
+		t.Errorf("it printed\n%s", printed)
+	}
+}
+
 func TestCLIKeepsControlCharactersOffTheTerminal(t *testing.T) {
 	t.Parallel()
 	cli := startCLI(t)
@@ -117,7 +137,7 @@ func TestCLIValidateAgreesWithTheAPI(t *testing.T) {
 	for _, expression := range []string{"0 9 1-7 * TUE", "*/30 * * * * *", "0 25 * * *"} {
 		request := client.Validation{Backend: "aws", After: "2027-01-01T00:00:00Z"}
 		request.Expression, request.Timezone = expression, "Europe/Berlin"
-		want, err := cli.api.Validate(t.Context(), request)
+		want, err := cli.server.Client.Validate(t.Context(), request)
 		if err != nil {
 			t.Fatal(err)
 		}
