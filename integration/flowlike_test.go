@@ -93,13 +93,14 @@ func TestFlowLikeBadEventsHoldUpNoOther(t *testing.T) {
 
 	hub.Set("spoiled", configured(`{"expression":"0 25 * * *"}`))
 	hub.Set("garbled", configured(`{"expression":`))
-	hub.Set("moved", configured(`{"expression":"0 0 1 1 *","sink_execution":"LOCAL"}`))
+	hub.Set("moved", configured(`{"expression":5,"sink_execution":"LOCAL"}`))
 	hub.Set("taken", configured(`{"expression":"0 0 1 1 *"}`))
+	hub.Set("timeless", configured(`{"expression":null,"scheduled_for":null}`))
 	hub.Set("zoneless", configured(`{"expression":"0 0 1 1 *","timezone":"Mars/Olympus"}`))
-	hub.Set("good", flowlikehub.Event{Config: `{"expression":"0 0 3 1 *"}`, Failure: "the workflow is broken"})
+	hub.Set("good", flowlikehub.Event{Config: `{"expression":"0 0 3 1 *","scheduled_for":""}`, Failure: "the workflow is broken"})
 	cli.run("sync", "flow-like").expect(1, "+ good\n- moved\n", "3 unchanged",
 		`"spoiled" keeps its last good schedule: expression`, `"garbled" keeps its last good schedule`,
-		`"taken" is not scheduled`, `"zoneless" is not scheduled: timezone`).without(sinkToken)
+		`"taken" is not scheduled`, `"timeless" is not scheduled`, `"zoneless" is not scheduled: timezone`).without(sinkToken)
 	cli.run("get", "spoiled").expect(0, "0 0 1 1 *")
 	cli.run("run", "good", "--wait").expect(1, "the workflow is broken")
 	cli.run("run", "good", "--dry-run").expect(1, "flow-like")

@@ -26,10 +26,10 @@ type sink struct {
 
 // configuration is what we need of an event's.
 type configuration struct {
-	Expression   string              `json:"expression"`
-	ScheduledFor *schedule.LocalTime `json:"scheduled_for"`
-	Timezone     string              `json:"timezone"`
-	Payload      json.RawMessage     `json:"payload"`
+	Expression   string          `json:"expression"`
+	ScheduledFor json.RawMessage `json:"scheduled_for"` // read only if there is no expression
+	Timezone     string          `json:"timezone"`
+	Payload      json.RawMessage `json:"payload"`
 
 	// SinkExecution says whether the user's desktop app runs the event. It is
 	// not our field of the same name, and is never copied there.
@@ -123,6 +123,9 @@ func (s sink) configuration() (*configuration, error) {
 	}
 	var config configuration
 	err := json.Unmarshal(wrapper.Base64, &config)
+	if config.isLocal() {
+		return &config, nil // whatever else is wrong with it, keeping its schedule would run it twice
+	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return nil, fmt.Errorf("its %s is of the wrong type: save the event again in the hub", wrong.Field)
 	}
@@ -132,6 +135,8 @@ func (s sink) configuration() (*configuration, error) {
 	return &config, nil
 }
 
+func (c configuration) isLocal() bool { return strings.EqualFold(c.SinkExecution, "LOCAL") }
+
 func isAbsent(value json.RawMessage) bool { return len(value) == 0 || string(value) == "null" }
 
 func (e *events) add(id string, config configuration, target client.Target) {
@@ -140,15 +145,13 @@ func (e *events) add(id string, config configuration, target client.Target) {
 		spec.Payload = config.Payload
 	}
 	switch {
-	case strings.EqualFold(config.SinkExecution, "LOCAL"):
+	case config.isLocal():
 		e.local = append(e.local, id)
 		return
 	case strings.TrimSpace(config.Expression) != "":
 		spec.Expression = config.Expression
-	case config.ScheduledFor != nil:
-		spec.ScheduledFor = config.ScheduledFor
-	default:
-		e.faults[id] = errors.New("it has neither an expression nor a date: give it one in the hub")
+	case json.Unmarshal(config.ScheduledFor, &spec.ScheduledFor) != nil || spec.ScheduledFor == nil:
+		e.faults[id] = errors.New("it has neither an expression, nor a date and time: give it one in the hub")
 		return
 	}
 	e.specs[id] = spec
