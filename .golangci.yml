@@ -123,6 +123,8 @@ linters:
           deny:
             - pkg: github.com/cronbridge/cronbridge/internal/fakes
               desc: test support stays out of the binary
+            - pkg: github.com/cronbridge/cronbridge/internal/servertest
+              desc: test support stays out of the binary
             - pkg: github.com/cronbridge/cronbridge/internal/testenv
               desc: test support stays out of the binary
             - pkg: github.com/cronbridge/cronbridge/providers/providertest
