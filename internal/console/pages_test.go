@@ -102,6 +102,9 @@ func TestConsole(t *testing.T) {
 		p.see(".attempts", "HTTP 410")
 		p.see(".more", markup)
 		p.expect(`all("main img").length`, "0")
+		p.eval(`find("[type=datetime-local]").value = "2027-01-04T04:00"`) // in the viewer's zone
+		p.click("button", "Explain")
+		p.see("#explanation .badge", "Failed")
 
 		p.click("button.badge", "Reactivate")
 		p.see(".summary .badge", "Active")
@@ -113,13 +116,21 @@ func TestConsole(t *testing.T) {
 		p.eval(`find('[data-key="Outcomes"]').focus()`)
 		p.press(kb.End)
 		p.see(".reading b", "Mon 4 Jan, 04:00")
+
+		s.hub.AnswerStatus(http.StatusOK, "")
+		p.click(".figures a", "1 failed")
+		p.click(".disclose", "")
+		p.click("button", "Retry the run")
+		p.click("dialog button", "Retry the run")
+		s.hub.Wait(2)
 	})
 
 	t.Run("an edit loses nothing, and overwrites nobody", func(t *testing.T) {
 		s := startSite(t)
 		const payload = `{"z":12345678901234567890123,"2":1.10,"payload":{"a \"}\\":[[],{},1e400]}}`
 		s.api(http.MethodPut, "/v1/schedules/rich", fmt.Sprintf(`{
-			"interval": "90m", "anchor": "2027-01-04T08:00:07Z", "timezone": "Asia/Tokyo", "active_window": {"days": ["mon", "fri"], "from": "09:00", "to": "17:00"},
+			"interval": "90m", "anchor": "2027-01-04T08:00:07Z", "timezone": "Asia/Tokyo", "dst": {"gap": "skip"},
+			"active_window": {"days": ["mon", "fri"], "from": "09:00", "to": "17:00"},
 			"start_at": "2027-01-01T00:00:00Z", "end_at": "2099-01-01T00:00:00Z", "retry": {"attempts": 3, "min_backoff": "7s", "max_backoff": "9m"},
 			"grace": "11m", "spread": "2s", "catch_up": "latest", "backend": "builtin", "sink_execution": "LOCAL", "run_timeout": "3h",
 			"target": {"url": %q, "headers": {"X-Key": "hush"}}, "payload": %s}`, s.hub.URL, payload))
@@ -184,10 +195,13 @@ func TestConsole(t *testing.T) {
 		id := strings.Repeat("long", 50)
 		s.api(http.MethodPut, "/v1/schedules/"+id, fmt.Sprintf(`{%s, "target": {"url": "%s/%s"}}`, hourly, s.hub.URL, id))
 		must(s.Client.RunNow(t.Context(), id, client.ManualRun{StartedBy: id}))
+		must(s.Client.PutDevice(t.Context(), id, client.DeviceAccess{}))
+		must(s.Client.Assign(t.Context(), id, client.AssignRequest{Device: id}))
 		p := signIn(t, browser, s, "")
 		p.resize(360, 740)
 		for _, page := range [][2]string{
-			{"", ".bars"}, {"schedules", ".strip"}, {"runs", ".runs"}, {"schedules/" + id, ".runs"}, {"schedules/" + id + "/edit", ".backends"},
+			{"", ".bars"}, {"schedules", ".strip"}, {"runs", ".runs"}, {"devices", ".devices"},
+			{"schedules/" + id, ".runs"}, {"schedules/" + id + "/edit", ".backends"},
 		} {
 			p.eval("(document.querySelector('main').remove(), location.hash = %s)", "#/"+page[0]+"?")
 			p.see(page[1], "")

@@ -45,13 +45,25 @@ func BenchmarkPages(b *testing.B) {
 		{"schedule-runs", one + "/runs?limit=15"},
 		{"schedule-runs-failed", one + "/runs?limit=15&state=failed"},
 		{"schedule-runs-aws", one + "/runs?limit=15&source=aws"},
+		{"schedule-runs-failed-builtin", one + "/runs?limit=15&state=failed&source=builtin"},
 		{"explain", one + "/explain?at=2027-01-04T05:33:00Z"},
+		{"devices", "/v1/devices?limit=25"},
 		{"overview-day", "/v1/overview"},
 		{"overview-week", "/v1/overview?range=7d"},
 	}
 	for _, kind := range []string{"sqlite", "postgres"} {
 		b.Run(kind, func(b *testing.B) {
 			small, large := seeded(b, kind, 10_000), seeded(b, kind, 100_000)
+			small.overview("24h")
+			began := time.Now()
+			if load := large.overview("24h").Forecast.Load; load[4].Runs == 0 {
+				b.Fatalf("the forecast has no load: %v", load)
+			}
+			firstForecast := time.Since(began)
+			b.Run("first-forecast", func(b *testing.B) { // which is made in the background, so no request waits for it
+				b.ReportMetric(0, "ns/op")
+				b.ReportMetric(firstForecast.Seconds()*1000, "ms-whole")
+			})
 			for _, request := range requests {
 				b.Run(request[0], func(b *testing.B) {
 					var tenth, whole []time.Duration

@@ -3,6 +3,7 @@
 import { button, field } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { deleteSchedule, startRun, switchSchedule } from "./api.js";
+import { isOnDevice } from "./assignment.js";
 import { ask, attempt, toast } from "./feedback.js";
 import { indented, payloadFault } from "./json.js";
 import { scheduleLink } from "./routes.js";
@@ -18,10 +19,11 @@ const nameKey = "cronbridge.started-by";
  */
 export function scheduleActions(schedule, payload, changed) {
   const { id, state } = schedule;
-  const stopped = state === "paused" || state === "disabled";
+  const obstacle = state === "paused" || state === "disabled" ? `A ${state} schedule cannot be run`
+    : isOnDevice(schedule) && "Only its device runs it";
   /** @param {string} label @param {boolean} dry */
   const runButton = (label, dry) => button(label, () => runNow(schedule, payload, dry).then(changed),
-    { class: !dry && "primary", disabled: stopped, title: stopped && `A ${state} schedule cannot be run`, "data-key": label });
+    { class: !dry && "primary", disabled: Boolean(obstacle), title: obstacle, "data-key": label });
   return [
     runButton("Run now", false),
     runButton("Dry run", true),
@@ -62,12 +64,13 @@ async function runNow({ id, target }, payload, dry) {
 }
 
 /** @param {Schedule} schedule */
-async function remove({ id, group }) {
+async function remove({ id, group, device }) {
   const deleted = await ask({
     title: `Delete ${id}?`,
     verb: "Delete",
     danger: true,
-    body: h("p", {}, "It will not run again, and this cannot be undone. Its past runs stay in the history.", group && ` The next deploy of ${group} may bring it back.`),
+    body: h("p", {}, device ? `${device.device} stops running it when it next calls.` : "It will not run again.",
+      " This cannot be undone. Its past runs stay in the history.", group && ` The next deploy of ${group} may bring it back.`),
     act: () => deleteSchedule(id),
   });
   if (!deleted) return;

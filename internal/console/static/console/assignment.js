@@ -16,6 +16,14 @@ const states = {
 };
 
 /**
+ * Whether a device has taken a schedule over, so that the server does not run it.
+ * @param {Schedule} schedule
+ */
+export function isOnDevice({ device }) {
+  return device !== undefined && device.state !== "offered";
+}
+
+/**
  * @param {Schedule} schedule
  * @param {() => void} changed
  */
@@ -25,7 +33,7 @@ export function assignmentCard({ id, device: assignment }, changed) {
   return card("Device", h("span", { class: `badge ${tone}` }, label),
     facts([
       ["Assigned to", assignment.device],
-      ["Runs there from", assignment.from && moment(assignment.from)],
+      ["Since", assignment.from && moment(assignment.from)],
       ["Revision", `${assignment.revision}${assignment.paused ? ", paused" : ""}${assignment.received ? "" : ", not yet received"}`],
     ]),
     meaning ? h("small", {}, meaning) : null,
@@ -68,10 +76,11 @@ async function handOver(id) {
       confirmation,
     ],
     act: () => assign(id, choice.value, sure.checked).catch((error) => {
-      if (!(error instanceof ApiError && error.code === "needs_confirmation")) throw error;
-      fill(confirmation, h("label", { class: "row" }, sure, "Assign it all the same"));
-      confirmation.hidden = false;
-      throw new Error("It runs once, in under five minutes. If the device takes it over too late, it may not run at all.");
+      if (error instanceof ApiError && error.code === "needs_confirmation") {
+        fill(confirmation, h("label", { class: "row" }, sure, "Assign it all the same"));
+        confirmation.hidden = false;
+      }
+      throw error;
     }),
   });
 }

@@ -4,7 +4,7 @@ import { fill, h } from "../shared/dom.js";
 import { backendNames, capitalized, counted, writtenClock } from "../shared/format.js";
 import { scheduleActions } from "./actions.js";
 import { ApiError, getSchedule } from "./api.js";
-import { assignmentAlerts, assignmentCard } from "./assignment.js";
+import { assignmentAlerts, assignmentCard, isOnDevice } from "./assignment.js";
 import { explainCard } from "./explain.js";
 import { indented } from "./json.js";
 import { live } from "./live.js";
@@ -31,7 +31,8 @@ export function schedulePage(visit) {
         return [pageHead(visit.id), empty("There is no such schedule", "It may have been deleted. Any runs that it had stay below until their retention ends.")];
       }
       const { schedule, payload } = found;
-      fill(cards, nextCard(schedule), definitionCard(schedule, payload), registrationCard(schedule.registration), assignmentCard(schedule, refresh));
+      fill(cards, nextCard(schedule), definitionCard(schedule, payload),
+        !isOnDevice(schedule) && registrationCard(schedule.registration), assignmentCard(schedule, refresh));
       return [pageHead(schedule.id, scheduleActions(schedule, payload, refresh)), summary(schedule, refresh), ...alerts(schedule), ...assignmentAlerts(schedule, refresh)];
     });
 
@@ -109,7 +110,7 @@ function definitionCard(schedule, payload) {
 /** @param {Registration} registration */
 function registrationCard({ backend, state, timers, provider_fired_at: provider, backstop_fired_at: backstop }) {
   const tone = { registered: "good", pending: "busy", error: "bad" }[state];
-  const remote = backend !== "builtin" && backend !== "device";
+  const remote = backend !== "builtin";
   return card("Backend", h("span", { class: `badge ${tone}` }, capitalized(state)),
     facts([
       ["Runs on", backendNames[backend]],

@@ -4,6 +4,7 @@ import { input, select } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
 import { backendNames, capitalized } from "../shared/format.js";
 import { listSchedules } from "./api.js";
+import { isOnDevice } from "./assignment.js";
 import { live } from "./live.js";
 import { empty, fromNow, moment, pageHead, Pager, table } from "./parts.js";
 import { amendQuery, scheduleLink } from "./routes.js";
@@ -86,8 +87,9 @@ function scheduleTable(schedules, changed) {
  * Where a schedule runs, and what is amiss there.
  * @param {Schedule} schedule
  */
-function place({ device, state, registration }) {
-  if (device && device.state !== "offered") {
+function place(schedule) {
+  const { device, state, registration } = schedule;
+  if (device && isOnDevice(schedule)) {
     return [device.device, device.update_waiting ? h("small", { class: "fault" }, "Update waiting") : h("small", {}, "Device")];
   }
   return [

@@ -42,6 +42,8 @@ export class CronbridgeEditor extends HTMLElement {
   #draft = initial;
   /** The value. Until it is edited, it is exactly what was given. */
   #timing = initial;
+  /** The kind of timing that was given. While it stays of that kind, no part of it is held back. */
+  #givenKind = kindOf(initial);
   /** @type {Report | undefined} The verdict on that value, once it has come. */
   #report;
   /** The zone that the server last resolved. */
@@ -67,6 +69,7 @@ export class CronbridgeEditor extends HTMLElement {
 
   set timing(timing) {
     this.#draft = this.#timing = structuredClone(timingOf(timing));
+    this.#givenKind = kindOf(this.#draft);
     this.#report = undefined;
     if (this.isConnected) this.#show(this.getAttribute("mode") ?? "presets");
   }
@@ -155,7 +158,7 @@ export class CronbridgeEditor extends HTMLElement {
   /** @param {Timing} draft */
   #edit(draft) {
     this.#draft = draft;
-    this.#timing = applicable(draft);
+    this.#timing = kindOf(draft) === this.#givenKind ? timingOf(draft) : applicable(draft);
     this.#check();
     for (const type of ["input", "change"]) this.dispatchEvent(new CustomEvent(type, { detail: this.timing, bubbles: true, composed: true }));
   }
