@@ -58,7 +58,7 @@ func (l *ledger) recordDeviceRuns(ctx context.Context, deviceID string, records 
 		e, row := l.entries[run.ScheduleID], known[run.ID]
 		l.finished = append(l.finished, row)
 		l.pass(e, row.At) // no row may be ahead of its cursor
-		if row.At >= e.CreatedAt {
+		if row.At > e.CreatedAt {
 			l.count(e, row)
 		}
 	}

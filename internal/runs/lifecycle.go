@@ -51,7 +51,7 @@ func (l *ledger) finish(e *entry, run *store.Run, state client.RunState, reason 
 	if e.Leader == run.ID {
 		e.Leader = ""
 	}
-	if run.At >= e.CreatedAt { // or else it belongs to a deleted schedule of the same id
+	if run.At > e.CreatedAt { // or else it belongs to a deleted schedule of the same id
 		l.count(e, run)
 	}
 }

@@ -24,9 +24,6 @@ func (s *Service) RunNow(ctx context.Context, scheduleID string, request client.
 			checkName("started_by", d.StartedBy, &f)
 		}
 		d.Payload = json.RawMessage(checkPayload(request.Payload, format, &f))
-		if d.DryRun && format == webhook.FlowLike {
-			f.refuse(CodeInvalidValue, "dry_run", "a flow-like hub would run it for real: leave dry_run out to do that")
-		}
 		if f.refused() {
 			return d, RefuseFields(client.CodeInvalidRequest, f...)
 		}
@@ -112,6 +109,9 @@ func (s *Service) startManual(ctx context.Context, scheduleID, id string,
 		d, err := describe(ctx, l, target.Format)
 		if err != nil {
 			return err
+		}
+		if d.DryRun && target.Format == webhook.FlowLike { // also a retry, whose target may have changed
+			return RefuseField(CodeInvalidValue, "dry_run", "a flow-like hub would run it for real: to do that, run it now without dry_run")
 		}
 		run = l.addRun(e, id, l.now, client.SourceManual)
 		run.Detail = encode(d)

@@ -30,7 +30,7 @@ func (l *ledger) admit(e *entry, overdue, onTime []store.Instant, source client.
 		case e.policy.Overlap == client.OverlapAllow && alone && !replay:
 			l.start(e, run)
 		case e.policy.Overlap == client.OverlapSkip && busy && !replay:
-			l.finish(e, run, client.RunSkipped, client.ReasonOverlap, "an earlier run was still going, and overlap is skip")
+			l.skipAtItsPlace(e, run)
 		case hadQueue && e.Queued >= maxQueue:
 			l.finish(e, run, client.RunSkipped, client.ReasonOverlap, fmt.Sprintf("the queue was full, at %d runs", maxQueue))
 		case e.Queued == 0 && e.queueMayMove():
@@ -39,6 +39,22 @@ func (l *ledger) admit(e *entry, overdue, onTime []store.Instant, source client.
 			l.enqueue(e, run)
 		}
 	}
+}
+
+// skipAtItsPlace skips a run for overlap, but not before its place in the spread:
+// the run ahead was put back just as far, and may yet finish in time. Until then
+// it waits in the queue.
+func (l *ledger) skipAtItsPlace(e *entry, run *store.Run) {
+	if at := run.At.Add(e.policy.offset(e.ID)); at > l.now {
+		l.enqueue(e, run)
+		l.wait(run, store.WaitQueue, at)
+	} else {
+		l.skip(e, run)
+	}
+}
+
+func (l *ledger) skip(e *entry, run *store.Run) {
+	l.finish(e, run, client.RunSkipped, client.ReasonOverlap, "an earlier run was still going, and overlap is skip")
 }
 
 // findPostponed reads the runs that a due occurrence might supersede.

@@ -41,6 +41,10 @@ func (s *Service) wake(ctx context.Context) (time.Duration, error) {
 func (l *ledger) wake(e *entry, run *store.Run) {
 	switch {
 	case run.WakeAt == 0 || run.WakeAt > l.now: // someone else got there first
+	case run.Wait == store.WaitQueue && e.policy.Overlap == client.OverlapSkip:
+		l.skip(e, run)
+	case run.Wait == store.WaitQueue: // overlap has been changed since, so it keeps its turn
+		run.WakeAt = 0
 	case run.Wait == store.WaitReport:
 		l.finish(e, run, client.RunFailed, client.ReasonTimeout, "the hub sent no report or heartbeat within run_timeout")
 	case run.Wait == store.WaitRateLimit && l.now.Sub(run.FiredAt) >= maxPostponement:

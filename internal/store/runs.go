@@ -24,7 +24,7 @@ type Run struct {
 
 	JobID  int64 // the job that is to deliver it
 	Wait   Wait
-	WakeAt Instant // when the wait ends, unless it is for a turn in the queue
+	WakeAt Instant // when the wait ends; in the queue, set only if the run is skipped then
 
 	Attempts  int64
 	Postponed int64
