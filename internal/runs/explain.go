@@ -26,6 +26,7 @@ type inquiry struct {
 	timing     *schedule.Schedule
 	state      store.PastState // then; with no end, it is the present one
 	stateBegan store.Instant
+	assignment *store.Assignment // if that second was a device's
 }
 
 // Explain says in a sentence why a schedule did or did not run at some time. It answers for a deleted one too.
@@ -80,6 +81,9 @@ func (s *Service) inquire(ctx context.Context, id string, moment Moment) (*inqui
 		return nil, err
 	} else if past != nil {
 		q.state = *past
+	}
+	if q.assignment, err = s.store.AssignmentAt(ctx, id, q.at); err != nil {
+		return nil, err
 	}
 	q.stateBegan, err = s.store.StateBegan(ctx, id, q.at)
 	return q, err
@@ -138,7 +142,12 @@ func (q *inquiry) withoutRecord() string {
 	switch {
 	case !known && q.definition.Revision == 1:
 		return fmt.Sprintf("The schedule did not exist before %s, so it did not run at %s", q.clock(q.definition.SavedAt.Time()), at)
-	case known && occurs && q.row.State == client.StateActive && q.at > q.row.Cursor:
+	case q.assignment != nil && q.at >= q.horizon && (occurs || q.assignment.Revision != q.definition.Revision):
+		if q.at > q.now {
+			return fmt.Sprintf("Whether it runs at %s is up to device %q, which has revision %d of the schedule", at, q.assignment.DeviceID, q.assignment.Revision)
+		}
+		return fmt.Sprintf("At %s the schedule was on device %q, which has reported no run for that time", at, q.assignment.DeviceID)
+	case known && occurs && q.row.State == client.StateActive && q.at > q.row.Cursor && q.assignment == nil:
 		if q.at > q.now {
 			return fmt.Sprintf("It is due to run at %s, which is still to come", at)
 		}

@@ -14,6 +14,9 @@ import (
 func (q *inquiry) withRecord(run *client.Run) string {
 	at := q.clock(q.at.Time())
 	subject := "The run for " + at
+	if run.Source == client.SourceDevice {
+		subject += ", on a device,"
+	}
 	if run.Source == client.SourceManual {
 		subject = fmt.Sprintf("%s is not an occurrence, but a manual run was started then, which", at)
 	}

@@ -29,7 +29,7 @@ func (s *Service) prune(ctx context.Context) (time.Duration, error) {
 	if s.cfg.Retention > 0 {
 		idle = min(idle, s.cfg.Retention)
 		for _, prune := range []func(context.Context, store.Instant, int) (int, error){
-			s.store.PruneRuns, s.store.PrunePastStates, s.store.PruneDefinitions, s.store.PruneDeleted,
+			s.store.PruneRuns, s.store.PrunePastStates, s.store.PruneAssignments, s.store.PruneDefinitions, s.store.PruneDeleted,
 		} {
 			found, err := prune(ctx, now.Add(-s.cfg.Retention), prunedPerBatch)
 			if err != nil {

@@ -25,10 +25,7 @@ func (s *Store) PruneRuns(ctx context.Context, cutoff Instant, limit int) (int, 
 	if err != nil || len(ids) == 0 {
 		return 0, err
 	}
-	return len(ids), s.forget(ctx, cutoff, func(ctx context.Context, tx *Tx) error {
-		_, err := tx.exec(ctx, "DELETE FROM runs WHERE id IN ?", ids)
-		return err
-	})
+	return len(ids), s.forgetRows(ctx, cutoff, "runs", ids)
 }
 
 // PrunePastStates deletes the states that ended before the cutoff.
@@ -44,13 +41,27 @@ func (s *Store) PrunePastStates(ctx context.Context, cutoff Instant, limit int) 
 	})
 }
 
+// PruneAssignments deletes the assignments that ended before the cutoff.
+func (s *Store) PruneAssignments(ctx context.Context, cutoff Instant, limit int) (int, error) {
+	ids, err := column[string](ctx, s.Reader,
+		"SELECT id FROM assignments WHERE ended_at > 0 AND ended_at < ? AND device_until < ? ORDER BY ended_at LIMIT ?", cutoff, cutoff, limit)
+	if err != nil || len(ids) == 0 {
+		return 0, err
+	}
+	return len(ids), s.forgetRows(ctx, cutoff, "assignments", ids)
+}
+
 // PruneDefinitions deletes the revisions that were replaced before the cutoff, and that no run refers to.
 func (s *Store) PruneDefinitions(ctx context.Context, cutoff Instant, limit int) (int, error) {
 	// A revision's runs are listed before it was replaced, unless the clock stepped
-	// back in between. The bound spares reading all of the schedule's later runs.
+	// back in between. The bound spares reading all of the schedule's later runs. It
+	// does not hold for a device, which keeps to its revision until it is sent another.
 	const clockStep = time.Hour
 	unused, err := selectRows[replacement](ctx, s.Reader, `FROM replaced_definitions AS d WHERE replaced_at < ? AND NOT EXISTS (
-			SELECT 1 FROM runs AS r WHERE r.schedule_id = d.schedule_id AND r.listed_at <= d.replaced_at + ? AND r.revision = d.revision)
+			SELECT 1 FROM runs AS r WHERE r.schedule_id = d.schedule_id AND r.listed_at <= d.replaced_at + ? AND r.revision = d.revision
+		) AND NOT EXISTS (
+			SELECT 1 FROM assignments AS a WHERE a.schedule_id = d.schedule_id AND (a.ended_at = 0 AND a.revision = d.revision
+				OR EXISTS (SELECT 1 FROM runs AS r WHERE r.schedule_id = a.schedule_id AND r.revision = d.revision)))
 		ORDER BY replaced_at LIMIT ?`, cutoff, clockStep.Milliseconds(), limit)
 	if err != nil || len(unused) == 0 {
 		return 0, err
@@ -76,7 +87,7 @@ func (tx *Tx) deleteDefinition(ctx context.Context, d replacement) error {
 
 // PruneDeleted deletes all trace of the schedules that were deleted before the cutoff and have no runs left.
 func (s *Store) PruneDeleted(ctx context.Context, cutoff Instant, limit int) (int, error) {
-	const forgettable = `SELECT id FROM schedules AS s WHERE state = 'deleted' AND updated_at < ? AND settled_until < ?
+	const forgettable = `SELECT id FROM schedules AS s WHERE state = 'deleted' AND device_id = '' AND updated_at < ? AND settled_until < ?
 		AND NOT EXISTS (SELECT 1 FROM runs AS r WHERE r.schedule_id = s.id)`
 	found, err := column[string](ctx, s.Reader, forgettable+" ORDER BY updated_at LIMIT ?", cutoff, cutoff, limit)
 	if err != nil || len(found) == 0 {
@@ -89,13 +100,21 @@ func (s *Store) PruneDeleted(ctx context.Context, cutoff Instant, limit int) (in
 			return err
 		}
 		for _, rows := range []string{
-			"past_states WHERE schedule_id", "replaced_definitions WHERE schedule_id", "definitions WHERE schedule_id", "schedules WHERE id",
+			"assignments WHERE schedule_id", "past_states WHERE schedule_id",
+			"replaced_definitions WHERE schedule_id", "definitions WHERE schedule_id", "schedules WHERE id",
 		} {
 			if _, err := tx.exec(ctx, "DELETE FROM "+rows+" IN ?", ids); err != nil {
 				return err
 			}
 		}
 		return nil
+	})
+}
+
+func (s *Store) forgetRows(ctx context.Context, cutoff Instant, table string, ids []string) error {
+	return s.forget(ctx, cutoff, func(ctx context.Context, tx *Tx) error {
+		_, err := tx.exec(ctx, "DELETE FROM "+table+" WHERE id IN ?", ids)
+		return err
 	})
 }
 

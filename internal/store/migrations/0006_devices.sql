@@ -33,3 +33,4 @@ CREATE TABLE assignments (
 );
 CREATE INDEX assignments_by_schedule ON assignments (schedule_id, device_from);
 CREATE INDEX assignments_by_device   ON assignments (device_id, schedule_id) WHERE ended_at = 0;
+CREATE INDEX assignments_by_age      ON assignments (ended_at)               WHERE ended_at > 0;
