@@ -51,10 +51,11 @@ func rideOut(t *testing.T, s *server, fault databaseFault) (repeats int) {
 	} else if r := s.Do("GET", "/v1/runs", ""); r.Status != http.StatusOK {
 		t.Errorf("reading gave %+v", r)
 	}
-	for _, path := range []string{"/healthz", "/metrics"} {
-		if r := s.Do("GET", path, ""); r.Status != http.StatusOK {
-			t.Errorf("%s gave %+v", path, r)
-		}
+	if r := s.Do("GET", "/healthz", ""); r.Status != http.StatusOK {
+		t.Errorf("/healthz gave %+v", r)
+	}
+	if up, exported := scrape(t, s.API, "cronbridge_database_up"); !exported || up != 0 && !fault.readable {
+		t.Errorf("cronbridge_database_up is %v, or is missing", up)
 	}
 	calls.Wait()
 	time.Sleep(2 * time.Second) // so that some occurrences are overdue

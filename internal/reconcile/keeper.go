@@ -34,6 +34,7 @@ type keeper struct {
 }
 
 func newKeeper(r *Reconciler, provider providers.Provider) *keeper {
+	r.metrics.startAtZero(string(provider.Info().Backend))
 	return &keeper{
 		Reconciler: r, provider: pace(provider, r.metrics), info: provider.Info(),
 		due: newSignal(), tending: map[string]chan struct{}{},

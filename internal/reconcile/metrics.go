@@ -35,6 +35,15 @@ func newMetrics(registry prometheus.Registerer, s *store.Store) *metrics {
 	}
 }
 
+// startAtZero makes the series that alerts watch, since Prometheus sees no increase in one that first appears at 1.
+func (m *metrics) startAtZero(backend string) {
+	m.repairs.WithLabelValues(backend)
+	m.refused.WithLabelValues(backend)
+	for _, call := range []string{"create", "list", "read", "delete"} {
+		m.calls.WithLabelValues(backend, call, "error")
+	}
+}
+
 // timerCollector counts timers when it is asked, and says nothing while the database is away.
 type timerCollector struct {
 	store *store.Store

@@ -1,0 +1,61 @@
+package integration
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/cronbridge/cronbridge/internal/fakes"
+	"github.com/cronbridge/cronbridge/internal/servertest"
+	"github.com/cronbridge/cronbridge/internal/testenv"
+	"github.com/cronbridge/cronbridge/translate"
+)
+
+// scrape returns the value of the first series that a selector such as name{label="value"} matches.
+func scrape(t *testing.T, api *servertest.API, selector string) (value float64, exported bool) {
+	t.Helper()
+	name, labels, _ := strings.Cut(strings.TrimSuffix(selector, "}"), "{")
+	for line := range strings.Lines(api.Do("GET", "/metrics", "").Body) {
+		series, number, _ := strings.Cut(strings.TrimSpace(line), " ")
+		lacks := func(label string) bool { return !strings.Contains(series, strings.TrimSpace(label)) }
+		if (series == name || strings.HasPrefix(series, name+"{")) && !slices.ContainsFunc(strings.Split(labels, ","), lacks) {
+			return servertest.Must(strconv.ParseFloat(number, 64))(t), true
+		}
+	}
+	return 0, false
+}
+
+func TestEverySeriesThatAnAlertWatchesIsExportedFromTheStart(t *testing.T) {
+	t.Parallel()
+	cloud, s := fakes.New(t, translate.AWS, fakes.Options{}), newServer(t, t.TempDir()+"/cronbridge.db", "--clock=false")
+	s.env, s.args = append(s.env, cloud.Env...), append(s.args, cloud.Flags...)
+	s.start(t)
+
+	const refusedTimers = `cronbridge_timers{state="error"}` // a gauge, so its first sample is enough
+	rules := servertest.Must(os.ReadFile("../deploy/prometheus/alerts.yml"))(t)
+	selectors := regexp.MustCompile(`cronbridge_[a-z_]+(\{.*?\})?`).FindAllString(string(rules), -1)
+	if !slices.Contains(selectors, refusedTimers) {
+		t.Fatalf("the alerts watch only %v", selectors)
+	}
+	for _, selector := range selectors {
+		if _, exported := scrape(t, s.API, selector); !exported && selector != refusedTimers {
+			t.Errorf("a new server does not export %s", selector)
+		}
+	}
+
+	cloud.Fail(fakes.Denied, fakes.Create)
+	hub := servertest.NewHub(t)
+	remote := manualOnly(hub, "")
+	remote.Backend = translate.AWS
+	s.Put("refused", remote)
+	s.Put("never ticked", everySecond(hub.Target()))
+	for _, selector := range []string{refusedTimers, `cronbridge_overdue_seconds{lane="clock"}`, "cronbridge_database_up"} {
+		testenv.Eventually(t, servertest.Patience, selector+" is 1 or more", func() bool {
+			value, _ := scrape(t, s.API, selector)
+			return value >= 1
+		})
+	}
+}
