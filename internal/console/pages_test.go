@@ -11,7 +11,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/fakes"
 	"github.com/cronbridge/cronbridge/internal/servertest"
+	"github.com/cronbridge/cronbridge/internal/testenv"
+	"github.com/cronbridge/cronbridge/translate"
 )
 
 const markup = `<img src=x onerror=alert(1)>`
@@ -163,6 +166,29 @@ func TestConsole(t *testing.T) {
 		if got := s.Get("rich"); got.Revision != 3 {
 			t.Errorf("a refused save made revision %d", got.Revision)
 		}
+	})
+
+	t.Run("a schedule on AWS shows its timer and when that fired, and cannot be made finer than a minute", func(t *testing.T) {
+		s := startSite(t)
+		cloud := fakes.New(t, translate.AWS, fakes.Options{Clock: s.Clock, URL: s.URL, Token: servertest.InvokeToken})
+		s.Stop()
+		s.Config.Providers = append(s.Config.Providers, cloud.Provider)
+		s.Start()
+		s.save("remote", hourly+`, "backend": "aws"`)
+		testenv.Eventually(t, patience, "the timer is registered", func() bool { return s.Get("remote").Registration.State == client.RegistrationRegistered })
+		s.Clock.Set(nine())
+		cloud.Fire(servertest.Epoch(), nine())
+
+		p := signIn(t, browser, s, "#/schedules/remote")
+		p.see(".timer", s.Get("remote").Registration.Timers[0].Resource)
+		p.see(`.timer time[datetime="2027-01-04T09:00:00Z"]`, "")
+		p.see(".runs td", "AWS")
+		p.click("a", "Edit")
+		p.click("[role=tab]", "Cron")
+		p.write(expressionBox, "*/30 * * * * *")
+		p.see(`[data-backend="aws"][aria-current="true"]`, "Refused")
+		p.click("button", "Save changes")
+		p.see("[role=alert]", "minute")
 	})
 
 	t.Run("the list pages, searches and filters, and says when the server is away", func(t *testing.T) {

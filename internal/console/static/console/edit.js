@@ -53,7 +53,7 @@ function scheduleForm(saved, payload, reload) {
   const save = h("button", { class: "primary" }, saved ? "Save changes" : "Create schedule");
 
   // The server judges the form, since it forgives what the editor cannot, such as a past time that has not changed.
-  const form = h("form", { class: "stack", novalidate: true, onsubmit: submit },
+  const form = h("form", { class: "stack", novalidate: true, onsubmit: submit, oninput: ({ target }) => target instanceof Element && (target.ariaInvalid = null) },
     saved?.group ? h("div", { class: "notice quiet" }, h("p", {}, "This schedule belongs to the group ", h("b", {}, saved.group), ", whose next deploy replaces what you change here.")) : null,
     h("div", { class: "card fields" },
       !saved && field("Id", input(id, (text) => (id = text.trim()), { "data-field": "id", placeholder: "billing/monthly-invoices" }), "Your own name for it. It cannot be changed later."),

@@ -4,7 +4,7 @@ import { fill, h } from "../shared/dom.js";
 import { capitalized, viewerZone } from "../shared/format.js";
 import { explain } from "./api.js";
 import { messageOf } from "./feedback.js";
-import { card, moment } from "./parts.js";
+import { card } from "./parts.js";
 import { runBadge } from "./status.js";
 
 /** @import {Visit} from "./types.js" */
@@ -23,8 +23,8 @@ export function explainCard({ id, signal }) {
     latest.abort();
     const asking = AbortSignal.any([signal, (latest = new AbortController()).signal]);
     try {
-      const { at, explanation, run } = await explain(id, new Date(box.value).toISOString(), asking);
-      fill(answer, h("div", { class: "notice quiet" }, h("p", {}, h("b", {}, moment(at), ": "), capitalized(explanation)), run && runBadge(run)));
+      const { explanation, run } = await explain(id, new Date(box.value).toISOString(), asking);
+      fill(answer, h("div", { class: "notice quiet" }, h("p", {}, capitalized(explanation)), run && runBadge(run)));
     } catch (error) {
       if (!asking.aborted) fill(answer, h("div", { class: "notice bad" }, h("p", {}, messageOf(error))));
     }

@@ -81,15 +81,18 @@ export function zonePicker(zone, changed) {
 }
 
 /**
- * The zones whose names hold every word of the query, the viewer's first.
+ * The zones whose names hold every word of the query. First come those with a part that starts as it does, and the viewer's.
  * @param {string} query
  */
 function search(query) {
   const words = query.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase().split(/[\s_/]+/);
   const names = new Set([viewerZone, "UTC", ...Intl.supportedValuesOf("timeZone")]);
+  /** @param {string} name */
+  const starts = (name) => Number(`_${name.toLowerCase().replaceAll("/", "_")}`.includes(`_${words.filter(Boolean).join("_")}`));
   return [...names]
     .filter((name) => words.every((word) => `${name} ${renamed[name] ?? ""}`.toLowerCase().includes(word)))
-    .map((name) => renamed[name] ?? name);
+    .map((name) => renamed[name] ?? name)
+    .sort((a, b) => starts(b) - starts(a));
 }
 
 /** @param {string} timeZone */
