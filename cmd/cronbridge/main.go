@@ -34,6 +34,8 @@ type commands struct {
 	Run     runCommand     `cmd:"" group:"Runs:" help:"Run a schedule now."`
 	Explain explainCommand `cmd:"" group:"Runs:" help:"Say why a schedule did or did not run at some time."`
 
+	Doctor    doctorCommand    `cmd:"" group:"Operations:" help:"Prove a remote backend's set-up with a real tick."`
+	Reconcile reconcileCommand `cmd:"" group:"Operations:" help:"Compare the providers' timers with the database, and mend them."`
 	Scheduler schedulerCommand `cmd:"" group:"Operations:" help:"Run the built-in clock as a process of its own."`
 	Backup    backupCommand    `cmd:"" group:"Operations:" help:"Copy a SQLite database, even while it is in use."`
 	Secrets   secretsCommand   `cmd:"" group:"Operations:" help:"Make the secret files that do not exist yet."`

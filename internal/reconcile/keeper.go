@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cronbridge/cronbridge/internal/runs"
 	"github.com/cronbridge/cronbridge/internal/store"
 	"github.com/cronbridge/cronbridge/providers"
 )
@@ -18,6 +19,9 @@ const (
 
 	firstBackoff   = time.Second
 	longestBackoff = 5 * time.Minute
+
+	// failuresToNotify keeps a passing fault from reaching the operator.
+	failuresToNotify = 3
 )
 
 // keeper makes the calls that one backend's rows ask for. Each timer succeeds or fails alone.
@@ -210,7 +214,14 @@ func (k *keeper) record(ctx context.Context, t *store.Timer, failure error, edit
 	if failure != nil && t.Failures == 0 {
 		k.cfg.Log.Warn("a call for a timer failed, and will be tried again", "backend", t.Backend, "timer", t.Name, "state", t.State, "error", failure)
 	}
-	return k.store.EditTimer(context.WithoutCancel(ctx), t.Name, edit)
+	ctx = context.WithoutCancel(ctx)
+	err := k.store.EditTimer(ctx, t.Name, edit)
+	if err != nil || failure == nil || t.State != store.TimerPending || t.Failures+1 != failuresToNotify || k.cfg.Runs == nil {
+		return err
+	}
+	return k.store.Update(ctx, func(ctx context.Context, tx *store.Tx) error {
+		return k.cfg.Runs.Notify(ctx, tx, runs.NoticeRegistration, runs.Incident{Timer: t.Name, Message: failure.Error()})
+	})
 }
 
 // backOff doubles the wait with each failure, with jitter so that timers which failed together drift apart.

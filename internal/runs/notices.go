@@ -68,6 +68,9 @@ func (l *ledger) raiseNotices(ctx context.Context) error {
 	for _, e := range l.disabled {
 		incidents[NoticeDisabled] = append(incidents[NoticeDisabled], Incident{ScheduleID: e.ID, Message: e.DisabledReason})
 	}
+	for _, e := range l.misplaced {
+		incidents[NoticeRegistration] = append(incidents[NoticeRegistration], Incident{ScheduleID: e.ID, Message: e.PlacementError})
+	}
 	for _, run := range l.finished {
 		incident := Incident{ScheduleID: run.ScheduleID, RunID: run.ID, Message: run.Message}
 		switch {

@@ -24,6 +24,9 @@ const (
 	sqliteReaderSettings = "_pragma=busy_timeout(5000)&_pragma=query_only(true)"
 )
 
+// ErrInUse means that a SQLite file is open in another process.
+var ErrInUse = errors.New("another server is using")
+
 // openSQLite gives all writes one connection, so that they queue in the process
 // rather than spin on the file's lock.
 func openSQLite(ctx context.Context, path string) (*Store, error) {
@@ -74,7 +77,7 @@ func lockSQLite(path string) (*flock.Flock, error) {
 		return nil, fmt.Errorf("lock the database: %w", err)
 	}
 	if !held {
-		return nil, fmt.Errorf("another server is using %s, and a SQLite file serves only one: stop that server, or share a PostgreSQL database", path)
+		return nil, fmt.Errorf("%w %s, and a SQLite file serves only one: stop that server, or share a PostgreSQL database", ErrInUse, path)
 	}
 	return lock, nil
 }
