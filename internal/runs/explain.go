@@ -140,6 +140,8 @@ func (q *inquiry) withoutRecord() string {
 	at, current := q.clock(q.at.Time()), q.definition.Revision == q.row.Revision
 	known, occurs := q.definition.SavedAt < q.at, occursAt(q.timing, q.at.Time())
 	switch {
+	case !known && q.definition.Revision == 1 && q.at < q.horizon:
+		return fmt.Sprintf("The schedule did not exist before %s, and any of the same id that existed at %s has been pruned", q.clock(q.definition.SavedAt.Time()), at)
 	case !known && q.definition.Revision == 1:
 		return fmt.Sprintf("The schedule did not exist before %s, so it did not run at %s", q.clock(q.definition.SavedAt.Time()), at)
 	case q.assignment != nil && q.at >= q.horizon && (occurs || q.assignment.Revision != q.definition.Revision):

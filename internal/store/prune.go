@@ -85,10 +85,12 @@ func (tx *Tx) deleteDefinition(ctx context.Context, d replacement) error {
 	return err
 }
 
-// PruneDeleted deletes all trace of the schedules that were deleted before the cutoff and have no runs left.
+// PruneDeleted deletes all trace of the schedules that were deleted before the cutoff, once they
+// have no runs left, and no timer or device still to let go of.
 func (s *Store) PruneDeleted(ctx context.Context, cutoff Instant, limit int) (int, error) {
 	const forgettable = `SELECT id FROM schedules AS s WHERE state = 'deleted' AND device_id = '' AND updated_at < ? AND settled_until < ?
-		AND NOT EXISTS (SELECT 1 FROM runs AS r WHERE r.schedule_id = s.id)`
+		AND NOT EXISTS (SELECT 1 FROM runs AS r WHERE r.schedule_id = s.id)
+		AND NOT EXISTS (SELECT 1 FROM subscriptions AS t WHERE t.schedule_id = s.id)`
 	found, err := column[string](ctx, s.Reader, forgettable+" ORDER BY updated_at LIMIT ?", cutoff, cutoff, limit)
 	if err != nil || len(found) == 0 {
 		return 0, err
