@@ -121,7 +121,7 @@ func (s *stateFile) check() error {
 	var verdict string
 	var format int
 	err := s.db.QueryRowContext(context.Background(),
-		"SELECT integrity_check, user_version FROM pragma_integrity_check(1), pragma_user_version").Scan(&verdict, &format)
+		"SELECT integrity_check, user_version FROM pragma_integrity_check, pragma_user_version LIMIT 1").Scan(&verdict, &format)
 	switch {
 	case err != nil:
 		return s.damaged(err)

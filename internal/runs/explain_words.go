@@ -28,7 +28,9 @@ func (q *inquiry) withRecord(run *client.Run) string {
 	case client.RunCancelled:
 		return fmt.Sprintf("%s was cancelled, because %s", subject, cancellation(run))
 	case client.RunSkipped:
-		if m := run.Missed; m != nil && m.Count > 1 {
+		if m := run.Missed; m != nil && run.Source == client.SourceDevice {
+			return fmt.Sprintf("%s was missed, because %s", subject, run.Message)
+		} else if m != nil && m.Count > 1 {
 			return fmt.Sprintf("%s was missed, with every occurrence from %s to %s, because no tick came in time: %s", subject, q.clock(m.From), q.clock(m.To), run.Message)
 		} else if m != nil {
 			return fmt.Sprintf("%s was missed, because no tick came in time: %s", subject, run.Message)
