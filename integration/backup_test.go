@@ -29,7 +29,8 @@ func TestABackupOfALiveDatabaseRestoresAndRepeatsOnlyUnderTheSameIDs(t *testing.
 	if repeats := beat.waitUnbroken(s.API); repeats != 0 {
 		t.Errorf("%d webhooks were repeats", repeats)
 	}
-	s.kill()
+	s.signal(os.Interrupt)
+	s.wait()
 
 	// The copy never heard of the later runs, so it fires them afresh: another body, and the same id.
 	sent := len(hub.Received())
