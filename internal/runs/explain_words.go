@@ -151,6 +151,8 @@ func (q *inquiry) removedByChange(bare schedule.Timing, change schedule.ClockCha
 	fate := "moves to " + q.clock(change.At)
 	if bare.DST != nil && strings.EqualFold(strings.TrimSpace(bare.DST.Gap), schedule.GapSkip) {
 		fate = "is dropped, as dst.gap is skip"
+	} else if !occursAt(q.timing, change.At) { // the window or a bound removes it there too
+		return ""
 	}
 	reading := at.Add(change.Before)
 	if !selects(schedule.Timing{Expression: withoutZone(bare.Expression), Timezone: "UTC"}, reading) {

@@ -79,8 +79,9 @@ func BenchmarkSettleOutage(b *testing.B) {
 	}
 }
 
-// BenchmarkIdlePrune is a pass that finds nothing, among 20,000 schedules that each have a run and an old revision.
-func BenchmarkIdlePrune(b *testing.B) {
+// BenchmarkPrune is a pass that finds nothing, among 20,000 schedules that each have
+// a run and an old revision. It also reports the mean pass once those are past keeping.
+func BenchmarkPrune(b *testing.B) {
 	onEachDatabase(b, func(b *testing.B, empty func() string) {
 		r := newRig(b, empty(), func(cfg *runs.Config) { cfg.Retention = 30 * 24 * time.Hour })
 		for _, group := range []string{"a", "b"} {
@@ -96,5 +97,11 @@ func BenchmarkIdlePrune(b *testing.B) {
 		for b.Loop() {
 			servertest.Must(r.service.Prune(b.Context()))(b)
 		}
+		r.clock.Advance(2 * r.cfg.Retention)
+		began, passes := time.Now(), 1
+		for servertest.Must(r.service.Prune(b.Context()))(b) != time.Minute {
+			passes++
+		}
+		b.ReportMetric(float64(time.Since(began).Milliseconds())/float64(passes), "ms/full-pass")
 	})
 }

@@ -1,6 +1,7 @@
 package runs_test
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"strings"
@@ -108,6 +109,38 @@ func TestPruningKeepsWhatAnUnfinishedRunNeeds(t *testing.T) {
 		if row := servertest.Must(r.cfg.Store.Schedule(t.Context(), "gone"))(t); row != nil || len(r.runs("")) != 0 {
 			t.Errorf("%d runs are left, and the row %+v", len(r.runs("")), row)
 		}
+	})
+}
+
+func TestADeviceKeepsItsRevisionAndItsPlaceInAnExplanation(t *testing.T) {
+	pruning(t, func(t *testing.T, r *rig, prune func()) {
+		r.put("a", undelivered("0 9 * * *", client.Policy{}))
+		r.check(r.cfg.Store.Update(t.Context(), func(ctx context.Context, tx *store.Tx) error {
+			rows, err := tx.LockSchedules(ctx, []string{"a"})
+			if err != nil {
+				return err
+			}
+			row := rows[0]
+			row.Device, row.ServerUntil, row.NextAt = "kiosk", row.Cursor+1, 0
+			tx.AddAssignment(store.Assignment{
+				ID: "1", ScheduleID: "a", DeviceID: "kiosk", State: client.AssignmentOnDevice, Revision: 1, From: row.ServerUntil,
+			})
+			return nil
+		}))
+		r.put("a", undelivered("0 10 * * *", client.Policy{}))
+		r.put("a", undelivered("0 11 * * *", client.Policy{}))
+		r.clock.Advance(2 * keptFor)
+		prune()
+		r.expectRevisions("a", "[1 3]")
+		for days, want := range map[int]string{3: `on device "kiosk", which has reported no run`, 5: `up to device "kiosk", which has revision 1`} {
+			if got := r.explain("a", clockAt("09:00").AddDate(0, 0, days)).Explanation; !strings.Contains(got, want) {
+				t.Errorf("%q lacks %q", got, want)
+			}
+		}
+		r.check(r.service.Delete(t.Context(), "a", ""))
+		r.clock.Advance(2 * keptFor)
+		prune()
+		r.expectRevisions("a", "[1 3]") // since the device has yet to give it up
 	})
 }
 
