@@ -147,13 +147,19 @@ func (k *keeper) register(ctx context.Context, t *store.Timer, now store.Instant
 	} else {
 		failure = errFormerSettings
 	}
-	defer k.readied.send()
+	if failure == nil {
+		defer k.readied.send()
+	}
 	return k.record(ctx, t, failure, func(row *store.Timer, now store.Instant) *store.Timer {
 		switch {
 		case row == nil: // someone else released it meanwhile, perhaps before it was there to delete
 			row = new(*t)
 			row.Become(store.TimerReleased, now)
-		case row.Version != t.Version: // it is due again
+		case row.State == store.TimerReleased: // and may be deleting it now, too early
+			row.Become(store.TimerReleased, now)
+		case row.State == store.TimerRegistered && failure != nil: // by someone else, whose timer this may have deleted
+			row.Become(store.TimerPending, store.AtOnce)
+		case row.Version != t.Version:
 		case failure != nil:
 			backOff(row, failure, now)
 		default:

@@ -9,6 +9,7 @@ import (
 	"github.com/cronbridge/cronbridge/internal/fakes"
 	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
+	"github.com/cronbridge/cronbridge/providers"
 	"github.com/cronbridge/cronbridge/translate"
 )
 
@@ -121,6 +122,38 @@ func TestChangingTheServersBackend(t *testing.T) {
 		w.Clock.Set(at(9, 1))
 		w.expectRuns("follows", "09:00 aws", "09:01 builtin")
 	})
+}
+
+// relocated is a provider whose settings have changed.
+type relocated struct{ providers.Provider }
+
+func (r relocated) Info() providers.Info {
+	info := r.Provider.Info()
+	info.Destination += " elsewhere"
+	return info
+}
+
+func TestChangingABackendsSettingsReplacesItsTimers(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setup{backend: translate.Kubernetes})
+	old := w.register("a", cron("* * * * *"))
+	w.Stop()
+	w.Config.Providers = []providers.Provider{relocated{w.cloud.Provider}}
+	w.cloud.Fail(fakes.Denied, fakes.Create)
+	w.Start()
+	w.await("a", client.RegistrationError)
+	w.fire(w.cloud, at(9, 0))
+	w.expectRuns("a", "09:00 kubernetes")
+
+	w.cloud.Fail(fakes.None)
+	w.pass(client.ReconcileOptions{}) // which ends the backoff
+	timers := w.await("a", client.RegistrationRegistered).Timers
+	if len(timers) != 1 || timers[0].Name == old {
+		t.Fatalf("its timers are %+v", timers)
+	}
+	w.awaitTimers(w.cloud, timers[0].Name)
+	w.fire(w.cloud, at(9, 1))
+	w.expectRuns("a", "09:00 kubernetes", "09:01 kubernetes")
 }
 
 func TestTakingABackendsFlagsAway(t *testing.T) {

@@ -29,6 +29,7 @@ const (
 type planner struct {
 	*Reconciler
 	waitersAt time.Time // when to look for those that are done waiting
+	restUntil time.Time // and the earliest that a ready timer may bring that forward to
 
 	compared bool          // the settings with the recorded ones
 	reviewAt store.Instant // when to go through all schedules; zero for never
@@ -46,10 +47,12 @@ func (p *planner) run(ctx context.Context) {
 		wait := poll
 		if busy {
 			wait = 0
+		} else if rest := time.Until(p.waitersAt); rest < wait {
+			wait = max(rest, gather)
 		}
 		select {
 		case <-p.readied:
-			p.waitersAt = time.Time{}
+			p.waitersAt = p.restUntil
 		case <-p.cfg.Runs.Unplanned():
 			sleep(ctx, min(wait, gather), nil)
 		case <-time.After(wait):
@@ -74,23 +77,33 @@ func (p *planner) step(ctx context.Context) (busy bool, err error) {
 	if err := p.plan(ctx, marked); err != nil {
 		return false, err
 	}
-	var waiters []store.Schedule
-	if time.Now().After(p.waitersAt) {
-		if waiters, err = p.store.DoneWaiting(ctx, schedulesPerPlan); err != nil {
-			return false, err
-		}
-		if err := p.plan(ctx, waiters); err != nil {
-			return false, err
-		}
-		if len(waiters) == 0 {
-			p.waitersAt = time.Now().Add(waitersPoll)
-		}
+	moreWaiters, err := p.planWaiters(ctx)
+	if err != nil {
+		return false, err
 	}
 	reviewing := p.reviewAt != 0 && p.reviewAt <= now
 	if reviewing {
 		err = p.review(ctx, now)
 	}
-	return len(marked) == schedulesPerPlan || len(waiters) > 0 || reviewing, err
+	return len(marked) == schedulesPerPlan || moreWaiters || reviewing, err
+}
+
+// planWaiters plans a batch of the schedules that are done waiting. Finding them
+// costs more the more are still waiting, so it gets a small share of the time.
+func (p *planner) planWaiters(ctx context.Context) (more bool, err error) {
+	const shareOfTime = 10
+	began := time.Now()
+	if began.Before(p.waitersAt) {
+		return false, nil
+	}
+	waiters, more, err := p.store.DoneWaiting(ctx, schedulesPerPlan)
+	if err != nil {
+		return false, err
+	}
+	if !more {
+		p.waitersAt, p.restUntil = began.Add(waitersPoll), began.Add(shareOfTime*time.Since(began))
+	}
+	return more, p.plan(ctx, waiters)
 }
 
 func (p *planner) plan(ctx context.Context, rows []store.Schedule) error {

@@ -197,6 +197,7 @@ func (l *ledger) endAssignment(a *store.Assignment, until store.Instant) {
 	if a.From != 0 {
 		l.pass(e, until)
 		a.Until = e.Cursor
+		l.replan(e) // which settles any occurrence whose tick came while the device had it
 	}
 }
 

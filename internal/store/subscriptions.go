@@ -50,8 +50,13 @@ func (r Reader) Unplanned(ctx context.Context, now Instant, limit int) ([]Schedu
 	return selectRows[Schedule](ctx, r, "FROM schedules WHERE plan_at > 0 AND plan_at <= ? ORDER BY plan_at LIMIT ?", now, limit)
 }
 
-// DoneWaiting lists schedules that wait for a timer which is ready.
-func (r Reader) DoneWaiting(ctx context.Context, limit int) ([]Schedule, error) {
-	return selectRows[Schedule](ctx, r, `FROM schedules WHERE id IN (SELECT schedule_id FROM subscriptions WHERE waiting = 1
-		AND (SELECT state FROM timers WHERE name = timer) IN ('registered', 'lapsed') LIMIT ?)`, limit)
+// DoneWaiting lists schedules that wait for a timer which is ready, and reports whether there may be more.
+func (r Reader) DoneWaiting(ctx context.Context, limit int) (rows []Schedule, more bool, err error) {
+	ids, err := column[string](ctx, r, `SELECT schedule_id FROM subscriptions WHERE waiting = 1
+		AND (SELECT state FROM timers WHERE name = timer) IN ('registered', 'lapsed') LIMIT ?`, limit)
+	if err != nil || len(ids) == 0 {
+		return nil, false, err
+	}
+	rows, err = selectRows[Schedule](ctx, r, "FROM schedules WHERE id IN ?", ids)
+	return rows, len(ids) == limit && len(rows) > 0, err
 }
