@@ -121,7 +121,7 @@ func (l *ledger) create(id string) *entry {
 	return e
 }
 
-// NoRevision, in place of an If-Match header, is matched only by a schedule that does not exist.
+// NoRevision stands in for an If-Match header, and is matched only by a schedule that does not exist.
 const NoRevision = "none"
 
 // checkRevision holds a schedule to an If-Match header.
