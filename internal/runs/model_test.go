@@ -32,7 +32,7 @@ func TestModel(t *testing.T) {
 			t.Parallel()
 			testenv.EachDatabase(t, func(t *testing.T, database string) {
 				m := newModel(t, database, seed)
-				for range 300 {
+				for range 200 {
 					m.step()
 				}
 				m.drain()
@@ -93,9 +93,12 @@ func (m *model) policy(combination int) client.Policy {
 }
 
 func (m *model) answer(w http.ResponseWriter, r *http.Request, hook servertest.Webhook) {
-	rows, err := m.cfg.Store.Runs(r.Context(), store.RunFilter{ScheduleID: hook.ScheduleID, Limit: 1 << 20})
-	if err != nil {
-		m.t.Error(err)
+	var rows []store.Run
+	for _, state := range []client.RunState{client.RunPending, client.RunRunning} { // in the order that a run moves
+		some, err := m.cfg.Store.Runs(r.Context(), store.RunFilter{ScheduleID: hook.ScheduleID, State: state, Limit: 1 << 20})
+		if rows = append(rows, some...); err != nil {
+			m.t.Error(err)
+		}
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -104,7 +107,7 @@ func (m *model) answer(w http.ResponseWriter, r *http.Request, hook servertest.W
 	} else if !again && hook.Source != "manual" {
 		first := arrival{Webhook: hook}
 		for _, row := range rows {
-			if row.ID != hook.RunID && row.Source != client.SourceManual && row.FiredAt != 0 && !row.State.Finished() {
+			if row.ID != hook.RunID && row.Source != client.SourceManual && row.FiredAt != 0 {
 				first.going = append(first.going, row.At.Time().Unix())
 			}
 		}

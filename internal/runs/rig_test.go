@@ -28,6 +28,7 @@ type rig struct {
 
 func newRig(t testing.TB, database string, adjust ...func(*runs.Config)) *rig {
 	t.Helper()
+	servertest.Premigrate(t, database)
 	r := &rig{t: t, clock: testenv.NewClock(servertest.Epoch()), stop: func() {}}
 	guard := servertest.Must(webhook.NewGuard([]string{"127.0.0.0/8"}))(t)
 	r.cfg = runs.Config{

@@ -41,6 +41,7 @@ type Server struct {
 // Start returns a running server that stops with the test. adjust may change it first.
 func Start(t testing.TB, database string, adjust ...func(*Server)) *Server {
 	t.Helper()
+	Premigrate(t, database)
 	clock := testenv.NewClock(Epoch())
 	s := &Server{
 		Clock:   clock,
