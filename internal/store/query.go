@@ -24,8 +24,8 @@ type querier interface {
 }
 
 // translate fits a statement to the database. Statements are written with ? for
-// a value, "IN ?" for a list, and "FOR UPDATE" where rows must be locked, which
-// SQLite's single writer has no need of.
+// a value, "IN ?" for a list, ILIKE to match in any case, and "FOR UPDATE" where
+// rows must be locked, which SQLite's single writer has no need of.
 func (r Reader) translate(query string, args []any) (string, []any, error) {
 	if r.postgres {
 		return numberParameters(strings.ReplaceAll(query, " IN ?", " = ANY(?)")), args, nil
@@ -41,6 +41,7 @@ func (r Reader) translate(query string, args []any) (string, []any, error) {
 		}
 	}
 	query = strings.ReplaceAll(query, " IN ?", " IN (SELECT value FROM json_each(?))")
+	query = strings.ReplaceAll(query, " ILIKE ", " LIKE ")
 	return strings.ReplaceAll(query, " FOR UPDATE", ""), args, nil
 }
 

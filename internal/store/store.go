@@ -20,7 +20,6 @@ type Store struct {
 	Reader
 	writer *sql.DB
 	bell   *bell
-	ids    idCache
 	close  func() error
 }
 

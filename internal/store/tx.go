@@ -18,7 +18,6 @@ type Tx struct {
 	runs        *tracked[Run, *Run]
 	assignments *tracked[Assignment, *Assignment] // nil until one is used
 	definitions []*Definition
-	arrivals    []string // the ids of new schedule rows
 	pastStates  []*PastState
 	hasJobs     bool
 }
@@ -44,7 +43,7 @@ func (s *Store) updateOnce(ctx context.Context, change func(context.Context, *Tx
 	if err != nil {
 		return failed(err)
 	}
-	defer begun.Rollback() //nolint:errcheck // It does nothing after a commit, and adds nothing to another error.
+	defer begun.Rollback()
 
 	tx := &Tx{
 		Reader:    s.Reader,
@@ -81,9 +80,6 @@ func (tx *Tx) commit(ctx context.Context) error {
 		return err
 	}
 	if err := tx.FlushRuns(ctx); err != nil {
-		return err
-	}
-	if err := tx.announceArrivals(ctx); err != nil {
 		return err
 	}
 	return failed(tx.sql.Commit())
