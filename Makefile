@@ -1,7 +1,8 @@
 .PHONY: build test lint bench test-live
 
 # Except on macOS, the race detector needs a C compiler. Go turns cgo off when it finds none.
-RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race,$(warning no C compiler, so the race detector is off))
+# SQLite, which is C translated to Go, is left uninstrumented: it would make the tests many times slower.
+RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race '-gcflags=modernc.org/...=-race=false',$(warning no C compiler, so the race detector is off))
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/cronbridge ./cmd/cronbridge

@@ -25,7 +25,7 @@ func (s *Service) compose(d *store.Delivery) (message, error) {
 	}
 	timing, timingErr := s.timings.get(timingColumn)
 	p, policyErr := s.policies.get(d.Policy)
-	target, targetErr := decode[webhook.Target](d.Target)
+	target, targetErr := s.targets.get(d.Target)
 	if err := errors.Join(detailErr, timingErr, policyErr, targetErr); err != nil {
 		return message{}, err
 	}

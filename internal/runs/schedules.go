@@ -74,10 +74,7 @@ func (s *Service) Schedules(ctx context.Context, filter store.ScheduleFilter, cu
 
 // describe returns schedules as the API shows them.
 func (s *Service) describe(ctx context.Context, rows []store.Schedule, definitions map[string]*store.Definition) ([]client.Schedule, error) {
-	now, err := s.store.Now(ctx)
-	if err != nil {
-		return nil, err
-	}
+	now := store.At(s.store.Time())
 	views := make([]client.Schedule, len(rows))
 	for i := range rows {
 		views[i] = s.viewSchedule(&rows[i], definitions[rows[i].ID], now)

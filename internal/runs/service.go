@@ -59,6 +59,7 @@ type Service struct {
 
 	timings  *memo[*schedule.Schedule]
 	policies *memo[*policy]
+	targets  *memo[webhook.Target]
 
 	saves    *batcher[*save]
 	ticks    *batcher[[]*tick]
@@ -84,6 +85,7 @@ func New(cfg Config) (*Service, error) {
 		store:    cfg.Store,
 		timings:  newMemo(readTiming),
 		policies: newMemo(readPolicy),
+		targets:  newMemo(decode[webhook.Target]),
 		origins:  newOrigins(cfg.MaxInFlight),
 		newWaits: make(chan struct{}, 1),
 		draining: make(chan struct{}),

@@ -80,7 +80,8 @@ func readPolicy(column string) (*policy, error) {
 	return p, nil
 }
 
-// memo remembers what columns parse to, since the schedules of a burst share a few timings and policies.
+// memo remembers what columns parse to, since the schedules of a burst share a few
+// timings, policies and targets. What it returns must not be edited.
 type memo[T any] struct {
 	parse func(string) (T, error)
 
