@@ -210,6 +210,23 @@ func TestTheServerKeepsOneThatIsImminent(t *testing.T) {
 	r.target.sent("09:00 server")
 }
 
+func TestOneThatTheServerRanAtANewTimeIsNotRunAtTheOfferedTimeToo(t *testing.T) {
+	r := newRig(t)
+	r.Put("a", r.spec(once("09:03")))
+	r.assign("a")
+	r.Put("a", r.spec(once("09:01")))
+	r.tick("a", "09:01")
+	r.sync()
+	r.until("09:04")
+	r.target.sent("09:01 server")
+
+	r.assign("a")
+	r.sync()
+	if a := r.Get("a").Device; a.State != client.AssignmentOnDevice {
+		t.Errorf("after an update it is %+v", a)
+	}
+}
+
 func TestItStaysAssignedAndANewTimeRunsOnlyAfterAnUpdate(t *testing.T) {
 	r := newRig(t)
 	r.hand("a", once("09:01"))

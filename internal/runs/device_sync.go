@@ -147,7 +147,7 @@ func (l *ledger) negotiate(ctx context.Context, device *store.Device, holdings m
 			l.endAssignment(a, max(min(store.At(h.Release.StoppedAt), l.now), store.At(h.Release.LatestRun)))
 		case a.State == client.AssignmentReturning || !outlasts(device.AccessUntil, l.now):
 		case h.Version == a.Version:
-			if a.From == 0 && !l.entries[a.ScheduleID].mustKeep(l.now) {
+			if a.From == 0 && !l.mustKeep(a) {
 				l.grant(a)
 			}
 		case h.Refused == a.Version:
@@ -165,10 +165,19 @@ func (l *ledger) negotiate(ctx context.Context, device *store.Device, holdings m
 	return definitions, nil
 }
 
-// mustKeep reports whether the server should put off a hand-over for a moment, to run an imminent one-time schedule itself.
-func (e *entry) mustKeep(now store.Instant) bool {
-	_, once := e.timing.Once()
-	return once && e.NextAt > now && e.NextAt.Sub(now) < imminent
+// mustKeep reports whether the server should put off the hand-over of a one-time
+// schedule: for a moment, to run an imminent one itself, or until an update, if it
+// has settled a later revision, since the device would run the offered time as well.
+func (l *ledger) mustKeep(a *store.Assignment) bool {
+	e := l.entries[a.ScheduleID]
+	if _, once := e.timing.Once(); !once {
+		return false
+	}
+	l.settleDue(e)
+	if e.State == client.StateCompleted {
+		return a.OneTime == 1 && a.Revision != e.Revision
+	}
+	return e.NextAt > l.now && e.NextAt.Sub(l.now) < imminent
 }
 
 // offer returns the definition to send for an assignment, or nil if the device cannot run it.
