@@ -70,6 +70,7 @@ func (c *deviceCommand) Run(ctx context.Context, term *terminal) (err error) {
 			return err
 		}
 	}
+	shedStartupPages()
 	cfg.Log.Info("running", "state", c.State)
 	return agent.Run(ctx)
 }
