@@ -1,4 +1,4 @@
-.PHONY: build test lint bench test-live
+.PHONY: build cross test lint bench test-live
 
 # Except on macOS, the race detector needs a C compiler. Go turns cgo off when it finds none.
 # SQLite, which is C translated to Go, is left uninstrumented: it would make the tests many times slower.
@@ -6,6 +6,13 @@ RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race '-gcflags=
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/cronbridge ./cmd/cronbridge
+
+# Checks that it compiles for the other systems that a device may run.
+CROSS = ./cmd/cronbridge
+cross:
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build -o /dev/null $(CROSS)
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null $(CROSS)
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null $(CROSS)
 
 # Needs only Go: a test whose outside program is not installed skips, and names it.
 test:

@@ -47,7 +47,7 @@ func TestWhatADeviceCannotRunIsA422ThatSaysWhatToChange(t *testing.T) {
 		spec.Policy = c.policy
 		r.Put("a", spec)
 		_, err := r.Client.Assign(t.Context(), "a", client.AssignRequest{Device: "edge"})
-		if got := refused(t, err, http.StatusUnprocessableEntity, c.words).Diagnostics[0].Field; got != c.field || r.Get("a").Device != nil {
+		if got := refused(t, err, http.StatusUnprocessableEntity, c.words)[0].Field; got != c.field || r.Get("a").Device != nil {
 			t.Errorf("%+v is refused for %s, want %s", spec, got, c.field)
 		}
 		if definition, _ := runs.DefineForDevice("a", spec, r.cfg.Guard, r.clock.Now()); definition != nil {

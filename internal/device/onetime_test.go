@@ -179,7 +179,7 @@ func TestAssigningOneInThePastIsRefused(t *testing.T) {
 	r.Put("a", r.spec(once("09:00")))
 	r.leap(at("09:00"))
 	_, err := r.Client.Assign(t.Context(), "a", client.AssignRequest{Device: "edge", Confirm: true})
-	if problem := refused(t, err, http.StatusUnprocessableEntity, "has passed"); problem.Diagnostics[0].Code != schedule.CodeTimeInPast {
+	if problem := refused(t, err, http.StatusUnprocessableEntity, "has passed"); problem[0].Code != schedule.CodeTimeInPast {
 		t.Errorf("got %+v", problem)
 	}
 }

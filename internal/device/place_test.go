@@ -3,14 +3,18 @@ package device_test
 import (
 	"encoding/json"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/idempotency"
+	"github.com/cronbridge/cronbridge/internal/fakes"
+	"github.com/cronbridge/cronbridge/internal/handover"
 	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
+	"github.com/cronbridge/cronbridge/translate"
 )
 
 const minutely = "* * * * *"
@@ -82,16 +86,64 @@ func TestWhatIsDueAtTheHandOverIsTheServers(t *testing.T) {
 }
 
 func TestAssigningDecidesWhateverTheSinkExecution(t *testing.T) {
+	for _, execution := range []client.Execution{client.ExecutionLocal, client.ExecutionRemote, client.ExecutionHybrid} {
+		t.Run(string(execution), func(t *testing.T) {
+			r := newRig(t, func(s *servertest.Server) {
+				s.Config.Providers = append(s.Config.Providers, fakes.New(t, translate.AWS, fakes.Options{Clock: s.Clock}).Provider)
+			})
+			spec := r.spec(cron(minutely))
+			spec.Backend, spec.SinkExecution = translate.AWS, execution
+			r.Put("a", spec)
+			r.assign("a")
+			r.sync()
+			testenv.Eventually(t, servertest.Patience, "it is registered", func() bool { return r.Get("a").Registration.State == client.RegistrationRegistered })
+			tick := func(clock string) { // by its id, and by each of its timers
+				r.tick("a", clock)
+				for _, timer := range r.Get("a").Registration.Timers {
+					servertest.Must(r.Invoker.Invoke(t.Context(), client.Invocation{Timer: timer.Name, ScheduledTime: at(clock)}))(t)
+				}
+			}
+			tick("09:00")
+			r.until("09:00:30")
+			r.unassign("a", false)
+			r.sync()
+			tick("09:01")
+			r.target.sent("09:00 edge", "09:01 server")
+			r.history("a", "09:00 succeeded", "09:01 succeeded")
+		})
+	}
+}
+
+func TestTheServerStartsNoManualRunWhileADeviceHasIt(t *testing.T) {
 	r := newRig(t)
-	spec := r.spec(cron(minutely))
-	spec.SinkExecution = client.ExecutionLocal
-	r.Put("a", spec)
-	r.assign("a")
-	r.sync()
-	r.tick("a", "09:00")
-	r.target.sent("09:00 edge")
+	r.hand("a", cron(minutely))
 	_, err := r.Client.RunNow(t.Context(), "a", client.ManualRun{})
 	refused(t, err, http.StatusConflict, `only on device "edge"`)
+}
+
+func TestWhatDoesNotFitInOneMessageFollowsInTheNext(t *testing.T) {
+	r := newRig(t)
+	const count = 10
+	large := r.spec(cron(minutely))
+	large.Payload = json.RawMessage(`{"text":"` + strings.Repeat("x", 250<<10) + `"}`)
+	for i := range count {
+		r.Put(strconv.Itoa(i), large)
+		r.assign(strconv.Itoa(i))
+	}
+	r.sync()
+	if first := strings.Count(string(r.net.plans[0]), `"definition"`); first == 0 || first == count {
+		t.Errorf("the first plan has %d definitions", first)
+	}
+	for i := range count {
+		r.Put(strconv.Itoa(i), r.spec(cron(minutely)))
+		r.assign(strconv.Itoa(i))
+	}
+	r.sync()
+	r.pass(time.Minute * (handover.RunsPerCall/count + 1))
+	r.sync()
+	if got := len(r.Runs("")); got != handover.RunsPerCall+count {
+		t.Errorf("the server has %d runs", got)
+	}
 }
 
 func TestNoSecondDeviceCanTakeIt(t *testing.T) {

@@ -368,13 +368,13 @@ func (r *rig) waitBack(id string) {
 }
 
 // refused checks that a call was turned down with a status, and with some words.
-func refused(t testing.TB, err error, status int, words string) *client.Problem {
+func refused(t testing.TB, err error, status int, words string) []schedule.Diagnostic {
 	t.Helper()
 	problem, ok := errors.AsType[*client.Problem](err)
 	if !ok || problem.Status != status || !strings.Contains(problem.Detail, words) {
 		t.Fatalf("got %v (%+v), want a %d that says %q", err, problem, status, words)
 	}
-	return problem
+	return problem.Diagnostics
 }
 
 func says(t testing.TB, text string, words ...string) {

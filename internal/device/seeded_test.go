@@ -67,7 +67,7 @@ func pick[T any](w *world, choices ...T) T { return choices[w.rand.IntN(len(choi
 func (w *world) save(id string) {
 	timing := cron(pick(w, minutely, minutely, "*/2 * * * *"))
 	if id == "once" {
-		timing = schedule.Timing{RunAt: w.Clock.Now().Truncate(time.Minute).Add(pick[time.Duration](w, 1, 2, 4) * time.Minute).Format(time.RFC3339)}
+		timing = schedule.Timing{RunAt: w.Clock.Now().Truncate(time.Minute).Add(time.Duration(pick(w, 1, 2, 4)) * time.Minute).Format(time.RFC3339)}
 	}
 	w.Put(id, w.spec(timing))
 }
@@ -85,7 +85,7 @@ func (w *world) act() {
 	var err error
 	switch roll := w.rand.IntN(100); {
 	case roll < 25:
-		w.elapse(pick[time.Duration](w, 10, 30, 50) * time.Second)
+		w.elapse(time.Duration(pick(w, 10, 30, 50)) * time.Second)
 	case roll < 55 && m.agent == nil:
 		m.start()
 	case roll < 55:
@@ -112,10 +112,10 @@ func (w *world) act() {
 	case roll < 88:
 		_, err = pick(w, w.Client.Pause, w.Client.Resume, w.Client.Resume)(ctx, id)
 	case roll < 91:
-		until := w.Clock.Now().Add(pick[time.Duration](w, 3, 30, 600) * time.Minute).Format(time.RFC3339)
+		until := w.Clock.Now().Add(time.Duration(pick(w, 3, 30, 600)) * time.Minute).Format(time.RFC3339)
 		_, err = w.Client.PutDevice(ctx, m.id, client.DeviceAccess{AccessUntil: pick(w, until, until, "")})
 	case roll < 95:
-		m.clock.Set(w.Clock.Now().Add(pick[time.Duration](w, -200, -70, 0, 0, 70, 200) * time.Second))
+		m.clock.Set(w.Clock.Now().Add(time.Duration(pick(w, -200, -70, 0, 0, 70, 200)) * time.Second))
 	case roll < 99 && m.agent != nil:
 		m.clock.Advance(30 * time.Second)
 		w.allow(m.agent.Step()) // so that some runs are in flight

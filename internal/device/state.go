@@ -194,7 +194,7 @@ func (s *stateFile) execute(statements []statement) error {
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // It does nothing after a commit, and adds nothing to another error.
+	defer tx.Rollback()
 	for _, one := range statements {
 		if _, err := tx.ExecContext(ctx, one.text, one.args...); err != nil {
 			return err
