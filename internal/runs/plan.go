@@ -241,7 +241,8 @@ func (s *Service) planOn(backend translate.Backend, e *entry, now store.Instant)
 	if !backend.Remote() {
 		return backendPlan{}
 	}
-	key := planKey{backend, e.Timing, int64(now) / replanEvery.Milliseconds()}
+	// Not by the stored timing: a row that cannot be read has a stand-in, whose plan must not reach its neighbours.
+	key := planKey{backend, encode(e.timing.Timing()), int64(now) / replanEvery.Milliseconds()}
 	s.plans.mu.Lock()
 	defer s.plans.mu.Unlock()
 	plan, known := s.plans.known[key]
