@@ -150,3 +150,15 @@ func TestListingsPageWithoutGapOrRepeat(t *testing.T) {
 		}
 	})
 }
+
+func TestATimeThatTheCursorHasPassedIsNotLostInSilence(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *servertest.Server, _ *servertest.Hub) {
+		const path, once = "/v1/schedules/a", `, "expression": "", "run_at": "2027-01-04T08:30:00Z"`
+		expect(t, s.Do("PUT", path, spec("")), 201)
+		s.Clock.Advance(-time.Hour)
+		expect(t, s.Do("PUT", path, spec(once)), 422, "settled up to 2027-01-04T08:59:30Z")
+		expect(t, s.Do("PUT", path, spec(`, "expression": "30 * * * *"`)), 200, "settled up to", `"next":["2027-01-04T09:30:00Z"`)
+		expect(t, s.Do("DELETE", path, ""), 204)
+		expect(t, s.Do("PUT", path, spec(once)), 422, "settled up to")
+	})
+}

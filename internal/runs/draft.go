@@ -3,6 +3,7 @@ package runs
 import (
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 
@@ -63,6 +64,7 @@ func (l *ledger) draft(id string, spec client.Spec, current *store.Definition) *
 		storedTarget, _ = decode[webhook.Target](current.Target) // saving again must mend a damaged one
 	}
 	l.checkTiming(d, spec, old)
+	l.checkCursor(d, l.entries[id])
 	d.policy = checkPolicy(spec.Policy, d.timing, &d.findings)
 	target, origin := checkTarget(l.service.cfg.Guard, spec.Target, storedTarget, &d.findings)
 	payload := checkPayload(spec.Payload, target.Format, &d.findings)
@@ -114,6 +116,23 @@ func (l *ledger) checkTiming(d *draft, spec client.Spec, old *entry) {
 	d.timing, d.findings = timing, append(d.findings, diagnostics...)
 	d.zoneDefaulted = timing != nil && timing.Timing().Timezone == defaults.Timezone &&
 		(strings.TrimSpace(written.Timezone) == "" || old != nil && old.ZoneDefaulted == 1)
+}
+
+// checkCursor speaks up if a new timing has occurrences that its id has settled
+// already. A cursor is ahead of now after a device's return, or a clock's step back.
+func (l *ledger) checkCursor(d *draft, e *entry) {
+	if d.timing == nil || e == nil || e.Cursor <= l.now || e.Device != "" || e.State != store.StateDeleted && d.timing.Equal(e.timing) {
+		return
+	}
+	if next, ok := d.timing.Next(l.now.Time()); !ok || store.At(next) > e.Cursor {
+		return
+	}
+	const message = "this id is settled up to %s, and nothing runs before then: choose a later time, or another id"
+	if _, runsLater := d.timing.Next(e.Cursor.Time()); runsLater {
+		d.warn(schedule.CodeTimeInPast, "id", message, e.Cursor.Time().Format(time.RFC3339))
+	} else {
+		d.refuse(schedule.CodeTimeInPast, "id", message, e.Cursor.Time().Format(time.RFC3339))
+	}
 }
 
 func sameInterval(a, b string) bool {
