@@ -45,7 +45,7 @@ func BenchmarkSharedTimers(b *testing.B) {
 
 // Each round ticks for the one subscriber and for the many, and waits for all their webhooks.
 func BenchmarkTickAnswer(b *testing.B) {
-	const subscribers, perGroup, rounds = 100_000, 10_000, 5
+	const subscribers, perGroup, rounds = 100_000, 10_000, 3
 	onEachDatabase(b, func(b *testing.B, w *world) {
 		var received atomic.Int64
 		sink := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { received.Add(1) }))
