@@ -3,6 +3,7 @@ package api
 import (
 	"crypto/sha256"
 	"crypto/subtle"
+	"slices"
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -18,6 +19,7 @@ type access string
 const (
 	apiToken    access = "api_token"
 	invokeToken access = "invoke_token"
+	eitherToken access = "either_token"
 	anyone      access = "anyone"
 )
 
@@ -28,7 +30,9 @@ func (s *server) secure(op *huma.Operation, o operation) {
 	if o.access == "" {
 		o.access = apiToken
 	}
-	if o.access != anyone {
+	if o.access == eitherToken {
+		op.Security = []map[string][]string{{string(invokeToken): {}}, {string(apiToken): {}}}
+	} else if o.access != anyone {
 		op.Security = []map[string][]string{{string(o.access): {}}}
 	}
 	if o.checksSelf {
@@ -43,8 +47,8 @@ func (s *server) authenticate(ctx huma.Context, next func(huma.Context)) {
 	var err error
 	switch authorization := ctx.Header("Authorization"); ctx.Operation().Metadata[accessKey] {
 	case anyone:
-	case invokeToken:
-		err = s.invokeTokens.require(authorization, "CRONBRIDGE_INVOKE_TOKEN")
+	case eitherToken:
+		err = slices.Concat(s.invokeTokens, s.apiTokens).require(authorization, "CRONBRIDGE_INVOKE_TOKEN")
 	default:
 		err = s.apiTokens.require(authorization, "CRONBRIDGE_API_TOKEN")
 	}

@@ -29,7 +29,8 @@ func TestEachRouteTakesOnlyItsOwnToken(t *testing.T) {
 			}
 			for name, token := range tokens {
 				r := s.Do(strings.ToUpper(method), regexp.MustCompile(`{\w+}`).ReplaceAllString(path, "x"), "{}", "Authorization", "Bearer "+token)
-				if _, allowed := operation.Security[0][name]; allowed == (r.Status == 401) {
+				allowed := slices.ContainsFunc(operation.Security, func(scheme map[string][]string) bool { return scheme[name] != nil })
+				if allowed == (r.Status == 401) {
 					t.Errorf("%s %s with the token %s: %d", method, path, name, r.Status)
 				}
 			}

@@ -67,37 +67,44 @@ func (s *server) deployGroup(ctx context.Context, in *deployInput) (*tagged[clie
 	if err != nil {
 		return nil, err
 	}
-	deploy, err := readDeploy(body)
+	deploy, paused, err := readDeploy(body)
 	if err != nil {
 		return nil, err
 	}
 	deploy.Group, deploy.IfMatch, deploy.DryRun = in.Group, in.IfMatch, in.DryRun
 	difference, err := s.Runs.Deploy(ctx, deploy)
+	for _, id := range difference.Created {
+		if paused[id] {
+			difference.Warnings[id] = append(difference.Warnings[id], readOnly("state", "use /pause and /resume"))
+		}
+	}
 	return &tagged[client.Difference]{strconv.Quote(difference.Version), difference}, err
 }
 
 // readDeploy decodes each schedule by itself, so that one answer can name every
-// bad one, and so that an id which is given twice does not hide the first.
-func readDeploy(body []byte) (runs.Deploy, error) {
-	deploy := runs.Deploy{Schedules: map[string]client.Spec{}, Unread: map[string][]schedule.Diagnostic{}}
+// bad one, and so that an id which is given twice does not hide the first. paused
+// is those that say they are paused, which a deploy cannot make them.
+func readDeploy(body []byte) (deploy runs.Deploy, paused map[string]bool, err error) {
+	paused = map[string]bool{}
+	deploy = runs.Deploy{Schedules: map[string]client.Spec{}, Unread: map[string][]schedule.Diagnostic{}}
 	outer, err := decode[struct {
 		Schedules json.RawMessage `json:"schedules"`
 	}](body)
 	if err != nil {
-		return deploy, err
+		return deploy, nil, err
 	}
 	members := json.NewDecoder(bytes.NewReader(outer.Schedules))
 	if open, _ := members.Token(); open != json.Delim('{') {
-		return deploy, runs.RefuseField(runs.CodeRequired, "schedules", "give an object of schedules by id; to remove the group, use DELETE")
+		return deploy, nil, runs.RefuseField(runs.CodeRequired, "schedules", "give an object of schedules by id; to remove the group, use DELETE")
 	}
 	for count := 1; members.More(); count++ {
 		if count > runs.MaxGroup {
-			return deploy, runs.RefuseField(schedule.CodeOutOfRange, "schedules", "they are over the limit of 10,000 (%d) in a group: split it", runs.MaxGroup)
+			return deploy, nil, runs.RefuseField(schedule.CodeOutOfRange, "schedules", "they are over the limit of 10,000 (%d) in a group: split it", runs.MaxGroup)
 		}
 		key, keyErr := members.Token()
 		var member json.RawMessage
 		if err := errors.Join(keyErr, members.Decode(&member)); err != nil {
-			return deploy, err
+			return deploy, nil, err
 		}
 		id, _ := key.(string)
 		written, err := decode[client.Schedule](member)
@@ -107,8 +114,8 @@ func readDeploy(body []byte) (runs.Deploy, error) {
 		if refusal, refused := errors.AsType[*runs.Refusal](err); refused {
 			deploy.Unread[id] = refusal.Diagnostics
 		} else {
-			deploy.Schedules[id] = written.Spec
+			deploy.Schedules[id], paused[id] = written.Spec, written.State == client.StatePaused
 		}
 	}
-	return deploy, nil
+	return deploy, paused, nil
 }

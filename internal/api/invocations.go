@@ -23,7 +23,7 @@ func (s *server) addInvocations() {
 		body: reflect.TypeFor[Invocations](), answer: reflect.TypeFor[Results](),
 		summary: "Say that a time has come. The answer is 202 if that committed something, and otherwise, or for a batch, 200.",
 	}, s.invoke)
-	route(s, operation{id: "due", method: http.MethodGet, path: "/v1/due", access: invokeToken, summary: "List what the built-in clock should invoke now."},
+	route(s, operation{id: "due", method: http.MethodGet, path: "/v1/due", access: eitherToken, summary: "List what the built-in clock should invoke now."},
 		func(ctx context.Context, in *dueInput) (*answer[client.Due], error) {
 			return respond(s.Runs.Due(ctx, in.Limit))
 		})

@@ -189,3 +189,16 @@ func TestDueSaysWhatToTickAndHowLongToSleep(t *testing.T) {
 		expect(t, s.Do("GET", "/v1/due", ""), 200, `{"invocations":[],"next_in_ms":60000}`)
 	})
 }
+
+func TestOccurrencesInOneBatchGoInOrderAndNeverSkipEachOther(t *testing.T) {
+	eachServer(t, func(t *testing.T, s *servertest.Server, hub *servertest.Hub) {
+		s.Clock.Set(nine().Add(-time.Second))
+		s.Put("a", cron("* * * * * *", hub))
+		second := nine().Add(time.Second)
+		s.Clock.Set(second)
+		expect(t, s.Do("POST", invocations, `{"invocations": [`+tickFor("a", nine())+","+tickFor("a", second)+`]}`), 200)
+		if hooks := hub.Wait(2); !hooks[0].ScheduledTime.Equal(nine()) || !hooks[1].ScheduledTime.Equal(second) {
+			t.Errorf("the hub got %s and then %s", hooks[0].Body, hooks[1].Body)
+		}
+	})
+}

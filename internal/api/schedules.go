@@ -77,6 +77,9 @@ func (s *server) saveSchedule(ctx context.Context, in *saveInput) (*scheduleAnsw
 	if written.State != "" && written.State != saved.State {
 		saved.Diagnostics = append(saved.Diagnostics, readOnly("state", "use /pause and /resume"))
 	}
+	if written.ID != "" && written.ID != saved.ID {
+		saved.Diagnostics = append(saved.Diagnostics, readOnly("id", "the path names the schedule"))
+	}
 	if written.Group != "" && written.Group != saved.Group {
 		saved.Diagnostics = append(saved.Diagnostics, readOnly("group", "use PUT /v1/groups/{group}"))
 	}

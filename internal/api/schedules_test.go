@@ -32,6 +32,7 @@ func TestRevisionsAndIfMatch(t *testing.T) {
 		expect(t, s.Do("GET", path, ""), 404)
 		expect(t, s.Do("POST", path+"/pause", ""), 404)
 		expect(t, s.Do("PUT", path, spec(`, "state": "paused"`)), 201, `"revision":3,`, "read_only")
+		expect(t, s.Do("PUT", "/v1/groups/g", `{"schedules": {"b": `+spec(`, "state": "paused"`)+`}}`), 200, "read_only")
 	})
 }
 

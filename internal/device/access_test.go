@@ -233,3 +233,13 @@ func TestAnAgentIsNeverGivenWhatItCannotRun(t *testing.T) {
 		t.Errorf("it is %+v", a)
 	}
 }
+
+func TestAStateFileCannotTakeAnotherDevicesToken(t *testing.T) {
+	r := newRig(t)
+	r.hand("a", cron(minutely))
+	r.machine.stop()
+	r.cfg.Server.Token = servertest.Must(r.Client.PutDevice(t.Context(), "other", client.DeviceAccess{}))(t).Token
+	r.start()
+	_, err := r.agent.Sync(t.Context())
+	refused(t, err, http.StatusConflict, `state file is device "edge"'s`)
+}

@@ -59,6 +59,7 @@ type Agent struct {
 
 // identity is what the state file knows of the agent as a whole.
 type identity struct {
+	Device      string    `json:"device,omitempty"`
 	Instance    string    `json:"instance"`
 	Standalone  bool      `json:"standalone,omitempty"`
 	Namespace   string    `json:"namespace,omitempty"`

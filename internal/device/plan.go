@@ -51,7 +51,8 @@ func (a *Agent) follow(plan *handover.Plan) error {
 	a.settle(now)
 
 	was := a.identity
-	a.identity.Namespace, a.identity.Terms, a.identity.AccessUntil = plan.Namespace, plan.Terms, plan.AccessUntil
+	a.identity.Device, a.identity.Namespace = plan.Device, plan.Namespace
+	a.identity.Terms, a.identity.AccessUntil = plan.Terms, plan.AccessUntil
 	if a.identity != was {
 		a.state.put(kindIdentity, "", a.identity)
 	}

@@ -112,7 +112,7 @@ func (a *Agent) sync(ctx context.Context) (more bool, err error) {
 
 // standing returns a call without its runs. All that it says is on disk, or holds without being so.
 func (a *Agent) standing() handover.Call {
-	call := handover.Call{Instance: a.identity.Instance, Features: handover.Features(), Clock: a.now(), Terms: a.identity.Terms}
+	call := handover.Call{Device: a.identity.Device, Instance: a.identity.Instance, Features: handover.Features(), Clock: a.now(), Terms: a.identity.Terms}
 	going := make(map[string]bool, len(a.runs))
 	for _, r := range a.runs {
 		going[r.ScheduleID] = true

@@ -30,6 +30,7 @@ const RunsPerCall = 500
 
 // Call is what an agent tells its server.
 type Call struct {
+	Device   string    `json:"device,omitempty" doc:"That of the last plan that it stored, so that a state file is not used with another device's token."`
 	Instance string    `json:"instance" doc:"Names the agent's state file, so that two agents cannot share a token."`
 	Features []string  `json:"features" doc:"What the agent can run."`
 	Clock    time.Time `json:"clock"`
@@ -66,6 +67,7 @@ type Record struct {
 
 // Plan is all that a device should have. It must drop any other assignment.
 type Plan struct {
+	Device      string    `json:"device"`
 	Namespace   string    `json:"namespace"`
 	Clock       time.Time `json:"clock"`
 	Terms       string    `json:"terms" doc:"Changes whenever access_until does."`

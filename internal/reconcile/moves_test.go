@@ -229,3 +229,21 @@ func TestTheBackstopCoversASilentProvider(t *testing.T) {
 		w.expectRuns("a", append(want, "09:05 "+string(backend))...)
 	})
 }
+
+func TestCollapsedSecondsStaySoUnderANewDefaultBackend(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, setup{backend: translate.AWS})
+	spec := w.spec(cron("* 0 9 * * *"), client.Policy{})
+	first := w.Put("a", spec)
+	w.Stop()
+	w.Config.DefaultBackend = translate.Builtin
+	w.Start()
+	for range 2 {
+		if again := w.Put("a", spec); again.Revision != first.Revision || again.Expression != "0 0 9 * * *" {
+			t.Errorf("the same body gave revision %d and %q", again.Revision, again.Expression)
+		}
+	}
+	if edited := w.Put("a", w.spec(cron("* 0 10 * * *"), client.Policy{})); edited.Expression != "* 0 10 * * *" {
+		t.Errorf("a new timing on the built-in clock was saved as %q", edited.Expression)
+	}
+}

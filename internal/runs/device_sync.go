@@ -60,6 +60,10 @@ func (s *Service) Sync(ctx context.Context, deviceID, token string, call *handov
 		if device == nil || device.TokenHash != hashToken(token) {
 			return badDeviceToken()
 		}
+		if call.Device != "" && call.Device != deviceID {
+			return Refuse(client.CodeConflict, "the token is device %q's, and the agent's state file is device %.200q's: "+
+				"use that device's token, or a new state file", deviceID, call.Device)
+		}
 		if device.Instance != "" && device.Instance != call.Instance {
 			return Refuse(client.CodeConflict, "device %q belongs to an agent with another state file, and a second one could run its schedules twice: "+
 				"use that file, or revoke the device and register it again", deviceID)
@@ -195,7 +199,7 @@ func (l *ledger) offer(a *store.Assignment, stored *store.Definition, device *st
 }
 
 func (l *ledger) planFor(ctx context.Context, device *store.Device, definitions map[string]*handover.Definition) (handover.Plan, error) {
-	plan := handover.Plan{Namespace: l.service.cfg.Namespace, Clock: l.now.Time(), Terms: device.Terms, AccessUntil: device.AccessUntil.Time()}
+	plan := handover.Plan{Device: device.ID, Namespace: l.service.cfg.Namespace, Clock: l.now.Time(), Terms: device.Terms, AccessUntil: device.AccessUntil.Time()}
 	if err := l.tx.FlushAssignments(ctx); err != nil {
 		return plan, err
 	}

@@ -21,12 +21,13 @@ const maxName = 200
 // Making one changes nothing.
 type draft struct {
 	findings
-	definition    store.Definition
-	timing        *schedule.Schedule
-	zoneDefaulted bool
-	policy        *policy
-	origin        string
-	changes       []string // the fields that differ from the current definition
+	definition       store.Definition
+	timing           *schedule.Schedule
+	zoneDefaulted    bool
+	secondsCollapsed bool
+	policy           *policy
+	origin           string
+	changes          []string // the fields that differ from the current definition
 }
 
 // CheckName refuses text that cannot be an id or a group's name.
@@ -100,6 +101,12 @@ func (l *ledger) checkTiming(d *draft, spec client.Spec, old *entry) {
 		if strings.TrimSpace(written.Anchor) == "" && sameInterval(written.Interval, was.Interval) {
 			written.Anchor = was.Anchor
 		}
+		if old.SecondsCollapsed == 1 && old.policy.placedLike(placement) {
+			// Under a default backend that has seconds, the same text would run sixty times as often.
+			if collapsed, _ := translate.Check(written, translate.AWS, defaults); collapsed != nil && collapsed.Equal(old.timing) {
+				written.Expression, d.secondsCollapsed = collapsed.Timing().Expression, true
+			}
+		}
 		if old.Home != backend && old.policy.placedLike(placement) {
 			// The server's default has changed, to a backend that may not be able to run it.
 			if asWritten, _ := schedule.Parse(written, defaults); asWritten != nil && asWritten.Equal(old.timing) {
@@ -114,6 +121,8 @@ func (l *ledger) checkTiming(d *draft, spec client.Spec, old *entry) {
 		})
 	}
 	d.timing, d.findings = timing, append(d.findings, diagnostics...)
+	d.secondsCollapsed = d.secondsCollapsed ||
+		slices.ContainsFunc(diagnostics, func(d schedule.Diagnostic) bool { return d.Code == schedule.CodeSecondsCollapsed })
 	d.zoneDefaulted = timing != nil && timing.Timing().Timezone == defaults.Timezone &&
 		(strings.TrimSpace(written.Timezone) == "" || old != nil && old.ZoneDefaulted == 1)
 }

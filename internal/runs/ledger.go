@@ -37,6 +37,7 @@ type entry struct {
 
 	postponed *store.Run    // its only going run, if that waits after a 429
 	halt      client.Reason // if set, its waiting runs are cancelled for this reason
+	foundIdle bool          // it had no run going when this ledger settled it, so any that it has are from the same settling
 }
 
 // transact locks some schedules and commits what work does to them. work may be

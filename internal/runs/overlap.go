@@ -18,7 +18,8 @@ func (l *ledger) admit(e *entry, overdue, onTime []store.Instant, source client.
 	if e.policy.Overlap == client.OverlapSkip && e.halt == "" {
 		l.supersede(e)
 	}
-	busy, hadQueue := e.Going+e.Queued > 0, e.Queued > 0
+	e.foundIdle = e.foundIdle || e.Going+e.Queued == 0
+	busy, hadQueue := !e.foundIdle, e.Queued > 0
 	alone := len(overdue)+len(onTime) == 1
 
 	for i, at := range slices.Concat(overdue, onTime) {

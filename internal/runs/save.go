@@ -85,6 +85,9 @@ func (l *ledger) save(d *draft) (e *entry, revised bool) {
 	if e.ZoneDefaulted = 0; d.zoneDefaulted {
 		e.ZoneDefaulted = 1
 	}
+	if e.SecondsCollapsed = 0; d.secondsCollapsed {
+		e.SecondsCollapsed = 1
+	}
 	if !created && len(d.changes) == 0 {
 		return e, false
 	}

@@ -11,10 +11,7 @@ import (
 	"github.com/cronbridge/cronbridge/webhook"
 )
 
-const (
-	maxURL         = 4096
-	maxHeaderBytes = 16 << 10
-)
+const maxHeaderBytes = 16 << 10
 
 // checkTarget returns the target to store, and its origin. stored is the one
 // that it replaces, if any, from which a header with no value takes its own.
@@ -27,8 +24,6 @@ func checkTarget(guard *webhook.Guard, written client.Target, stored webhook.Tar
 	switch {
 	case target.URL == "":
 		f.refuse(CodeRequired, "target.url", "give the URL that is to receive the webhooks")
-	case len(target.URL) > maxURL:
-		f.refuse(schedule.CodeOutOfRange, "target.url", "it is over the limit of %d bytes: shorten it", maxURL)
 	case err != nil:
 		f.refuse(CodeInvalidValue, "target.url", "%v", err)
 	default:

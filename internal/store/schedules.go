@@ -18,10 +18,11 @@ type Schedule struct {
 
 	// Timing and Policy repeat the current definition's, and Origin its target's
 	// origin, so that a tick reads one row.
-	Timing        string
-	ZoneDefaulted int64 // 1 if its author named no zone
-	Policy        string
-	Origin        string
+	Timing           string
+	ZoneDefaulted    int64 // 1 if its author named no zone
+	SecondsCollapsed int64 // 1 if its author wrote * for the seconds, and a remote backend made that 0
+	Policy           string
+	Origin           string
 
 	Home translate.Backend // the backend that runs it now
 	Lane Lane
@@ -71,6 +72,7 @@ func (s *Schedule) fields() fields {
 		text("disabled_reason", &s.DisabledReason),
 		text("timing", &s.Timing),
 		number("zone_defaulted", &s.ZoneDefaulted),
+		number("seconds_collapsed", &s.SecondsCollapsed),
 		text("policy", &s.Policy),
 		text("origin", &s.Origin),
 		text("home", (*string)(&s.Home)),

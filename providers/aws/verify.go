@@ -39,11 +39,8 @@ func (p *Provider) Verify(_ context.Context, c providers.Callback) (providers.Ti
 	if !c.Trusted {
 		return providers.Tick{}, fmt.Errorf("%w: set the stack's InvokeToken to this server's invoke token", providers.ErrUnauthorized)
 	}
-	schedule, err := arn.Parse(tick.ScheduleARN)
-	if err != nil {
-		return providers.Tick{}, fmt.Errorf("schedule_arn %.60q is not an ARN: run cronbridge reconcile to restore the timer", tick.ScheduleARN)
-	}
-	if schedule.AccountID != p.account {
+	// The token is what authenticates. This only catches a second account that is wired to the same bus.
+	if schedule, err := arn.Parse(tick.ScheduleARN); err == nil && schedule.AccountID != p.account {
 		return providers.Tick{}, fmt.Errorf("%w: the schedule is in another AWS account than --aws-role-arn", providers.ErrUnauthorized)
 	}
 	return wire.Tick(tick.Timer, tick.ScheduledTime)

@@ -12,6 +12,7 @@ CREATE TABLE schedules (
     disabled_reason   text        NOT NULL,
     timing            text        NOT NULL,
     zone_defaulted    bigint      NOT NULL,
+    seconds_collapsed bigint      NOT NULL,
     policy            text        NOT NULL,
     origin            text        NOT NULL,
     home              text        NOT NULL,
