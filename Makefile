@@ -2,7 +2,8 @@
 
 # Except on macOS, the race detector needs a C compiler. Go turns cgo off when it finds none.
 # SQLite, which is C translated to Go, is left uninstrumented: it would make the tests many times slower.
-RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race '-gcflags=modernc.org/...=-race=false',$(warning no C compiler, so the race detector is off))
+# Its driver must stay instrumented, or the linker may pick a sync.Map that the detector cannot see into.
+RACE = $(if $(filter 1 darwin,$(shell go env CGO_ENABLED GOOS)),-race -gcflags=modernc.org/sqlite/lib=-race=false -gcflags=modernc.org/libc=-race=false,$(warning no C compiler, so the race detector is off))
 
 build:
 	CGO_ENABLED=0 go build -trimpath -o bin/cronbridge ./cmd/cronbridge

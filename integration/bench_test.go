@@ -43,17 +43,11 @@ func newBurst(b *testing.B, database string, count int, url func(i int) string) 
 
 // median times three bursts, from the due instant until each sink has had its share.
 func (s *burst) median(b *testing.B, share int, sinks ...*sink) time.Duration {
-	defer s.kill()
-	return s.medianAlive(b, share, sinks...)
-}
-
-func (s *burst) medianAlive(b *testing.B, share int, sinks ...*sink) time.Duration {
 	return medianOfThree(func(round int) (slowest time.Duration) {
 		due := s.first.Add(time.Duration(round) * s.period)
 		for _, sink := range sinks {
 			slowest = max(slowest, sink.await(b, (round+1)*share).Sub(due))
 		}
-		b.Logf("burst %d of %d: %v, cpu %v", round+1, share*len(sinks), slowest, processorTime(b, s.process))
 		return slowest
 	})
 }
@@ -62,7 +56,7 @@ func timeBurst(b *testing.B, database string, count int) (took time.Duration, pe
 	receiver = newSink(b)
 	s := newBurst(b, database, count, func(int) string { return receiver.url })
 	defer s.kill()
-	return s.medianAlive(b, count, receiver), megabytes(b, s.process, "VmHWM"), receiver
+	return s.median(b, count, receiver), megabytes(b, s.process, "VmHWM"), receiver
 }
 
 func BenchmarkBurstOf10000(b *testing.B) {
@@ -100,7 +94,9 @@ func BenchmarkBurstWithAHungTarget(b *testing.B) {
 				nine[i] = newSink(b)
 				urls = append(urls, nine[i].url)
 			}
-			return newBurst(b, newDatabase(), targets*share, func(i int) string { return urls[i%targets] }).median(b, share, nine...)
+			s := newBurst(b, newDatabase(), targets*share, func(i int) string { return urls[i%targets] })
+			defer s.kill()
+			return s.median(b, share, nine...)
 		}
 		usual, beside := timeNine(newSink(b).url), timeNine(hung.URL)
 		b.ReportMetric(beside.Seconds(), "s")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
+	"runtime"
 	"time"
 
 	"github.com/cronbridge/cronbridge/internal/api"
@@ -51,6 +52,10 @@ Examples:
 }
 
 func (c *serveCommand) Run(ctx context.Context, term *terminal) error {
+	// The heap is small, so a burst would spend a tenth of its time collecting it. This is never
+	// touched, and costs no memory; raising GOGC instead would multiply a large deploy's.
+	defer runtime.KeepAlive(make([]byte, 24<<20))
+
 	secrets, err := secretsFromEnvironment()
 	if err != nil {
 		return err

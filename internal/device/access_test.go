@@ -184,7 +184,7 @@ func TestATokenReachesNothingButItsOwnSchedules(t *testing.T) {
 	if err := json.Unmarshal(r.net.calls[len(r.net.calls)-1], &call); err != nil || len(call.Runs) != 1 {
 		t.Fatalf("edge said %+v, %v", call, err)
 	}
-	call.Holdings[0].Release = &handover.Release{}
+	call.Device, call.Holdings[0].Release = "other", &handover.Release{}
 	says(t, r.call(other, servertest.Must(json.Marshal(call))(t)).Body, `"orders":[]`)
 	if len(r.Runs("a")) > 0 || r.Get("a").Device == nil {
 		t.Error("it changed edge's schedule")

@@ -9,9 +9,9 @@ import (
 // batcher lets concurrent callers share a transaction, and so a synced commit.
 // Whatever arrives while one batch is being flushed makes up the next.
 type batcher[T any] struct {
-	limit  int           // a batch takes no more items once it weighs this much
-	weigh  func(T) int   // nil weighs each item as 1
-	linger time.Duration // how long to wait for a batch to fill
+	limit  int                  // a batch takes no more items once it weighs this much
+	weigh  func(T) int          // nil weighs each item as 1
+	linger func() time.Duration // how long to let a batch fill; nil for no wait
 	flush  func(context.Context, []T) error
 
 	mu       sync.Mutex
@@ -49,8 +49,8 @@ func (b *batcher[T]) do(ctx context.Context, item T) error {
 
 func (b *batcher[T]) drain() {
 	for full := false; ; {
-		if !full {
-			time.Sleep(b.linger)
+		if b.linger != nil && !full {
+			time.Sleep(b.linger())
 		}
 		var batch []batched[T]
 		if batch, full = b.take(); len(batch) == 0 {

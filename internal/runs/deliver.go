@@ -69,7 +69,7 @@ func (c *courier) sendAll(ctx context.Context) error {
 		next := &waiting[0]
 		waiting, c.started[next.ID] = waiting[1:], true
 		c.recorded.Add(1)
-		go c.attempt(ctx, next)
+		c.origin.send(func() { c.attempt(ctx, next) })
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func (l *ledger) draft(id string, spec client.Spec, current *store.Definition) *
 	}
 	d.origin = origin
 	d.definition = store.Definition{
-		ScheduleID: id, Timing: encode(d.timing.Timing()), Policy: encode(d.policy.Policy), Target: encode(target), Payload: payload,
+		ScheduleID: id, Timing: encode(d.timing.Timing()), Policy: encode(d.policy.withoutDefaults()), Target: encode(target), Payload: payload,
 	}
 	if old != nil {
 		d.changes = differences(current, &d.definition)

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	ticksPerBatch = 500
+	ticksPerBatch = 1000
 
 	// runsPerSettling ends a transaction early, since one tick can catch up a thousand runs.
 	runsPerSettling = 5000
@@ -82,6 +82,9 @@ func (s *Service) holdEarly(ctx context.Context, ticks []*tick) error {
 // gateBatch judges many callers' ticks, in as few transactions as it can.
 func (s *Service) gateBatch(ctx context.Context, requests [][]*tick) error {
 	for ticks := slices.Concat(requests...); len(ticks) > 0; {
+		if len(ticks) >= ticksPerBatch {
+			s.fullBatchAt.Store(new(time.Now()))
+		}
 		ids := make([]string, len(ticks))
 		for i, t := range ticks {
 			ids[i] = t.ScheduleID

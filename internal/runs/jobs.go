@@ -22,7 +22,7 @@ const (
 	// DrainTime is the longest that a service takes to stop.
 	DrainTime = webhook.Timeout + 5*time.Second
 
-	runsPerJob = 200
+	runsPerJob = 500
 )
 
 // deliveryJob stands for the runs that carry its id. They all go to one origin.

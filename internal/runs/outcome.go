@@ -11,13 +11,21 @@ import (
 )
 
 const (
-	outcomesPerBatch = 2000
-	outcomeLinger    = 10 * time.Millisecond
+	outcomesPerBatch = 4000
 	outcomeRetry     = 250 * time.Millisecond
 
 	// maxHistory bounds a run's list of deliveries, since 429s can go on for a day.
 	maxHistory = 20
 )
+
+// outcomeLinger lets replies gather before they are recorded: briefly as a rule, and
+// for half a second while the gate is in a burst, since its runs have yet to be sent.
+func (s *Service) outcomeLinger() time.Duration {
+	if last := s.fullBatchAt.Load(); last != nil && time.Since(*last) < 250*time.Millisecond {
+		return 500 * time.Millisecond
+	}
+	return 20 * time.Millisecond
+}
 
 // outcome is what came of one attempt.
 type outcome struct {

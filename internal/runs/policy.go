@@ -55,6 +55,23 @@ func checkPolicy(written client.Policy, timing *schedule.Schedule, f *findings) 
 	return p
 }
 
+// withoutDefaults is the policy as it is stored, short because every tick reads and rewrites it.
+func (p *policy) withoutDefaults() client.Policy {
+	defaults, short := checkPolicy(client.Policy{}, nil, new(findings)), p.Policy
+	unsetIf(&short.Overlap, defaults.Overlap)
+	unsetIf(&short.CatchUp, defaults.CatchUp)
+	unsetIf(&short.Grace, defaults.Grace)
+	unsetIf(&short.Completion, defaults.Completion)
+	unsetIf(&short.RunTimeout, defaults.RunTimeout)
+	return short
+}
+
+func unsetIf[T ~string](field *T, value T) {
+	if *field == value {
+		*field = ""
+	}
+}
+
 func checkRetry(r *client.Retry, f *findings) webhook.Backoff {
 	b := webhook.DefaultBackoff()
 	if r.Attempts != nil {

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -72,10 +73,11 @@ type Service struct {
 	totals    totals
 	forecasts forecasts
 
-	origins  *origins
-	backlog  backlog
-	newWaits chan struct{} // wakes the waker
-	draining chan struct{} // closed when no more sends may start
+	origins     *origins
+	backlog     backlog
+	fullBatchAt atomic.Pointer[time.Time] // when the gate last had all the ticks that it could take
+	newWaits    chan struct{}             // wakes the waker
+	draining    chan struct{}             // closed when no more sends may start
 }
 
 // New returns a service. It delivers nothing until [Service.Run] is called.
@@ -97,7 +99,7 @@ func New(cfg Config) (*Service, error) {
 	s.ticks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: func(t []*tick) int { return len(t) }, flush: s.gateBatch}
 	s.timerTicks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: s.ticks.weigh, flush: s.recordTicks}
 	s.unplanned = make(chan struct{}, 1)
-	s.outcomes = &batcher[outcome]{limit: outcomesPerBatch, linger: outcomeLinger, flush: s.recordBatch}
+	s.outcomes = &batcher[outcome]{limit: outcomesPerBatch, linger: s.outcomeLinger, flush: s.recordBatch}
 
 	var err error
 	if s.jobs, err = s.newJobs(); err != nil {

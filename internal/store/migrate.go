@@ -32,7 +32,7 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 		return err
 	}
 	ours, err := goose.NewProvider(dialect, s.writer, files, goose.WithDisableGlobalRegistry(true),
-		goose.WithGoMigrations(goose.NewGoMigration(1, &goose.GoFunc{RunTx: s.defineTypes}, nil)))
+		goose.WithGoMigrations(s.forPostgres(1, defineTypes), s.forPostgres(6, leaveRoomForUpdates)))
 	if err != nil {
 		return err
 	}
@@ -54,14 +54,22 @@ func (s *Store) migrate(ctx context.Context) (err error) {
 	return s.migrateJobs(ctx)
 }
 
-// defineTypes is the first migration, and lets the later ones be written once.
-// SQLite needs nothing: it takes any type with "text" in its name, and sorts by bytes.
-func (s *Store) defineTypes(ctx context.Context, tx *sql.Tx) error {
-	if !s.postgres {
-		return nil
-	}
-	_, err := tx.ExecContext(ctx, `CREATE DOMAIN sorted_text AS text COLLATE "C"`)
-	return err
+// These two migrations are for PostgreSQL alone.
+const (
+	// defineTypes lets the others be written once. SQLite takes any type with "text" in its name, and sorts by bytes.
+	defineTypes = `CREATE DOMAIN sorted_text AS text COLLATE "C"`
+
+	// A burst updates every row on a page. If the new versions fit on it, an outcome touches no index.
+	leaveRoomForUpdates = `ALTER TABLE schedules SET (fillfactor = 45)`
+)
+
+func (s *Store) forPostgres(version int64, statement string) *goose.Migration {
+	return goose.NewGoMigration(version, &goose.GoFunc{RunTx: func(ctx context.Context, tx *sql.Tx) (err error) {
+		if s.postgres {
+			_, err = tx.ExecContext(ctx, statement)
+		}
+		return err
+	}}, nil)
 }
 
 func (s *Store) migrateJobs(ctx context.Context) error {

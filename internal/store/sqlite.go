@@ -20,7 +20,7 @@ const (
 
 	// Commits are synced. The larger cache and log keep a burst's index pages in memory.
 	sqliteWriterSettings = "_txlock=immediate&_pragma=busy_timeout(5000)&_pragma=synchronous(FULL)" +
-		"&_pragma=cache_size(-24000)&_pragma=wal_autocheckpoint(8000)&_pragma=journal_size_limit(67108864)"
+		"&_pragma=temp_store(MEMORY)&_pragma=cache_size(-24000)&_pragma=wal_autocheckpoint(8000)&_pragma=journal_size_limit(67108864)"
 	sqliteReaderSettings = "_pragma=busy_timeout(5000)&_pragma=query_only(true)"
 )
 

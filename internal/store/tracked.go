@@ -1,6 +1,9 @@
 package store
 
-import "context"
+import (
+	"context"
+	"slices"
+)
 
 // tracked is the rows of one table that a transaction has read or added. Each
 // row exists once in memory, however often it is read, so no edit is lost.
@@ -15,6 +18,7 @@ type versions[R any] struct {
 	live   R // what the caller edits
 	stored R // what the database has, if it has the row
 	exists bool
+	rowid  int64 // if SQLite returned the row, which an update then finds with one seek rather than two
 }
 
 func track[R comparable, P row[R]](table string, key func(*R) string) *tracked[R, P] {
@@ -30,13 +34,19 @@ func (t *tracked[R, P]) add(v *versions[R]) *R {
 // read returns the live form of each row that a query selects. The query starts at FROM.
 func (t *tracked[R, P]) read(ctx context.Context, r Reader, from string, args ...any) ([]*R, error) {
 	var rows []*R
-	err := visitRows[R, P](ctx, r, func(row *R) {
-		if known, ok := t.byKey[t.key(row)]; ok {
+	var row R
+	var rowid int64
+	columns := P(&row).fields()
+	if !r.postgres {
+		columns = append(columns, number("rowid", &rowid))
+	}
+	err := r.each(ctx, columns.pointers(), func() {
+		if known, ok := t.byKey[t.key(&row)]; ok {
 			rows = append(rows, &known.live)
 		} else {
-			rows = append(rows, t.add(&versions[R]{live: *row, stored: *row, exists: true}))
+			rows = append(rows, t.add(&versions[R]{live: row, stored: row, exists: true, rowid: rowid}))
 		}
-	}, from, args...)
+	}, "SELECT "+columns.join("%")+" "+from, args...)
 	return rows, err
 }
 
@@ -78,11 +88,15 @@ func (t *tracked[R, P]) changes(rows []*versions[R]) bulk {
 			differs[c] = differs[c] || !liveFields[c].equal(storedFields[c])
 		}
 	}
-	columns := fields{liveFields[0]}
+	var rowid int64
+	columns := fields{number("rowid", &rowid)}
+	if slices.ContainsFunc(rows, func(v *versions[R]) bool { return v.rowid == 0 }) {
+		columns[0] = liveFields[0]
+	}
 	for c, f := range liveFields {
 		if differs[c] {
 			columns = append(columns, f)
 		}
 	}
-	return bulk{t.table, columns, len(rows), func(i int) { live = rows[i].live }}
+	return bulk{t.table, columns, len(rows), func(i int) { live, rowid = rows[i].live, rows[i].rowid }}
 }

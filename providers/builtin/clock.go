@@ -32,7 +32,7 @@ type Gate interface {
 }
 
 const (
-	batchSize = 500
+	batchSize = 1000
 
 	// poll is how soon the clock notices a schedule that was saved while it slept.
 	poll = 250 * time.Millisecond
