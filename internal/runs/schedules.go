@@ -72,6 +72,10 @@ func (s *Service) Schedules(ctx context.Context, filter store.ScheduleFilter, cu
 	return page, err
 }
 
+func (s *Service) prepareSearch(ctx context.Context) (time.Duration, error) {
+	return 10 * time.Second, s.store.PrepareSearch(ctx)
+}
+
 // describe returns schedules as the API shows them.
 func (s *Service) describe(ctx context.Context, rows []store.Schedule, definitions map[string]*store.Definition) ([]client.Schedule, error) {
 	now := store.At(s.store.Time())

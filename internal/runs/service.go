@@ -121,6 +121,7 @@ func (s *Service) Run(ctx context.Context) error {
 	loops.Go(func() { s.announceSnoozed(ctx) })
 	loops.Go(func() { s.repeat(ctx, "save the overview's totals", nil, s.saveTotals) })
 	loops.Go(func() { s.repeat(ctx, "forecast the load", nil, s.forecastWhenWanted) })
+	loops.Go(func() { s.repeat(ctx, "prepare for searches", nil, s.prepareSearch) })
 	defer s.saveLastTotals(ctx)
 	loops.Go(func() { s.repeat(ctx, "prune history", nil, s.prune) })
 	if s.cfg.NotifyURL != "" {

@@ -103,6 +103,7 @@ func (tx *Tx) LockSchedules(ctx context.Context, ids []string) ([]*Schedule, err
 
 // AddSchedule returns the live form of a new row.
 func (tx *Tx) AddSchedule(s Schedule) *Schedule {
+	tx.arrivals = append(tx.arrivals, s.ID)
 	return tx.schedules.add(&versions[Schedule]{live: s})
 }
 
@@ -118,6 +119,8 @@ type ScheduleFilter struct {
 	Search string // a part of the id, in any case
 	After  string // only ids after this one
 	Limit  int
+
+	among []string // only these ids
 }
 
 // Schedules lists schedules in order of id, leaving out deleted ones.
@@ -134,6 +137,9 @@ func (r Reader) Schedules(ctx context.Context, f ScheduleFilter) ([]Schedule, er
 	}
 	if f.Group != "" {
 		w.and("group_name <> '' AND group_name = ?", f.Group)
+	}
+	if f.among != nil {
+		w.and("id IN ?", f.among)
 	}
 	if f.Search != "" {
 		literal := strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`).Replace(f.Search)

@@ -20,6 +20,7 @@ type Store struct {
 	Reader
 	writer *sql.DB
 	bell   *bell
+	ids    idCache
 	close  func() error
 }
 

@@ -167,3 +167,20 @@ func TestOpenSaysWhatIsWrongWithoutThePassword(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchKeepsNoCopyOfTooManyIDs(t *testing.T) {
+	s := open(t, filepath.Join(t.TempDir(), "many.db"))
+	update(t, s, func(_ context.Context, tx *Tx) error {
+		tx.AddSchedule(Schedule{ID: "needle"})
+		return nil
+	})
+	others := new(Schedule).fields()[1:].join("%")
+	if _, err := s.exec(t.Context(), `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+		INSERT INTO schedules (id, `+others+`) SELECT i, `+others+` FROM n, schedules`, maxCachedIDs); err != nil {
+		t.Fatal(err)
+	}
+	found, err := s.Schedules(t.Context(), ScheduleFilter{Search: "NEED", Limit: 5})
+	if err != nil || len(found) != 1 || len(s.ids.ids) > 0 {
+		t.Errorf("found %d, with %d ids in memory: %v", len(found), len(s.ids.ids), err)
+	}
+}

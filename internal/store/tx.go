@@ -18,6 +18,7 @@ type Tx struct {
 	runs        *tracked[Run, *Run]
 	assignments *tracked[Assignment, *Assignment] // nil until one is used
 	definitions []*Definition
+	arrivals    []string // the ids of new schedule rows
 	pastStates  []*PastState
 	hasJobs     bool
 }
@@ -80,6 +81,9 @@ func (tx *Tx) commit(ctx context.Context) error {
 		return err
 	}
 	if err := tx.FlushRuns(ctx); err != nil {
+		return err
+	}
+	if err := tx.announceArrivals(ctx); err != nil {
 		return err
 	}
 	return failed(tx.sql.Commit())

@@ -95,6 +95,12 @@ CREATE TABLE idempotency_keys (
 );
 CREATE INDEX idempotency_keys_by_expiry ON idempotency_keys (expires_at);
 
+-- The ids that each recent transaction added to schedules, by which servers keep their searches current.
+CREATE TABLE arrivals (
+    number bigint PRIMARY KEY,
+    ids    text   NOT NULL
+);
+
 -- Totals of finished runs by the half hour, for the console's overview.
 CREATE TABLE periods (
     start_at      bigint PRIMARY KEY,
