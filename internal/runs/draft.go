@@ -28,6 +28,34 @@ type draft struct {
 	policy           *policy
 	origin           string
 	changes          []string // the fields that differ from the current definition
+	basis            basis
+	madeAt           store.Instant
+}
+
+// basis is what a draft took from the schedule that it replaces, or zero if there was none.
+type basis struct {
+	revision, zoneDefaulted, secondsCollapsed int64
+	home                                      translate.Backend
+}
+
+func basisOf(old *entry) basis {
+	if old == nil {
+		return basis{}
+	}
+	return basis{old.Revision, old.ZoneDefaulted, old.SecondsCollapsed, old.Home}
+}
+
+// holds reports whether an earlier draft may still be saved: the schedule that it
+// replaces is as it was, and its last occurrence has not gone by in the meantime.
+func (d *draft) holds(old *entry, now store.Instant) bool {
+	return d.basis == basisOf(old) && (d.runsAfter(now) || !d.runsAfter(d.madeAt))
+}
+
+func (d *draft) runsAfter(at store.Instant) (runs bool) {
+	if d.timing != nil {
+		_, runs = d.timing.Next(at.Time())
+	}
+	return runs
 }
 
 // CheckName refuses text that cannot be an id or a group's name.
@@ -54,23 +82,21 @@ func checkName(field, name string, f *findings) {
 	}
 }
 
-// draft checks a spec. current is the definition that it replaces, or nil.
-func (l *ledger) draft(id string, spec client.Spec, current *store.Definition) *draft {
-	d := &draft{}
+// draft checks a spec. old and current are the schedule that it replaces, or nil.
+func (s *Service) draft(id string, spec client.Spec, old *entry, current *store.Definition, now store.Instant) *draft {
+	d := &draft{basis: basisOf(old), madeAt: now}
 	checkName("id", id, &d.findings)
 
-	old := l.schedule(id)
 	var storedTarget webhook.Target
 	if old != nil {
 		storedTarget, _ = decode[webhook.Target](current.Target) // saving again must mend a damaged one
 	}
-	l.checkTiming(d, spec, old)
-	l.checkCursor(d, l.entries[id])
+	s.checkTiming(d, spec, old)
 	d.policy = checkPolicy(spec.Policy, d.timing, &d.findings)
-	target, origin := checkTarget(l.service.cfg.Guard, spec.Target, storedTarget, &d.findings)
+	target, origin := checkTarget(s.cfg.Guard, spec.Target, storedTarget, &d.findings)
 	payload := checkPayload(spec.Payload, target.Format, &d.findings)
 	if old == nil || !old.policy.placedLike(d.policy) {
-		l.service.checkPlacement(d.policy, &d.findings)
+		s.checkPlacement(d.policy, &d.findings)
 	}
 	if d.refused() {
 		return d
@@ -88,11 +114,11 @@ func (l *ledger) draft(id string, spec client.Spec, current *store.Definition) *
 // checkTiming runs the same checks as validation. What the old schedule took from
 // defaults it keeps, and a timing that is unchanged is never refused for what has
 // happened since, so that the same deploy always succeeds.
-func (l *ledger) checkTiming(d *draft, spec client.Spec, old *entry) {
+func (s *Service) checkTiming(d *draft, spec client.Spec, old *entry) {
 	written := spec.Timing
-	defaults := schedule.Defaults{Timezone: l.service.cfg.DefaultTimezone, Now: l.now.Time()}
+	defaults := schedule.Defaults{Timezone: s.cfg.DefaultTimezone, Now: d.madeAt.Time()}
 	placement := checkPolicy(client.Policy{Backend: spec.Backend, SinkExecution: spec.SinkExecution}, nil, new(findings))
-	backend := l.service.wantedBackend(placement)
+	backend := s.wantedBackend(placement)
 	if old != nil {
 		was := old.timing.Timing()
 		if old.ZoneDefaulted == 1 {
@@ -137,7 +163,7 @@ func (l *ledger) checkCursor(d *draft, e *entry) {
 		return
 	}
 	const message = "this id is settled up to %s, and nothing runs before then: choose a later time, or another id"
-	if _, runsLater := d.timing.Next(e.Cursor.Time()); runsLater {
+	if d.runsAfter(e.Cursor) {
 		d.warn(schedule.CodeTimeInPast, "id", message, e.Cursor.Time().Format(time.RFC3339))
 	} else {
 		d.refuse(schedule.CodeTimeInPast, "id", message, e.Cursor.Time().Format(time.RFC3339))

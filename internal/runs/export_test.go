@@ -3,6 +3,8 @@ package runs
 import (
 	"context"
 	"time"
+
+	"github.com/cronbridge/cronbridge/client"
 )
 
 // One step of each loop, for tests that would otherwise wait for it.
@@ -10,3 +12,13 @@ import (
 func (s *Service) Wake(ctx context.Context) (time.Duration, error)        { return s.wake(ctx) }
 func (s *Service) Prune(ctx context.Context) (time.Duration, error)       { return s.prune(ctx) }
 func (s *Service) SendNotices(ctx context.Context) (time.Duration, error) { return s.sendNotices(ctx) }
+
+// DeployAround is Deploy, with something happening between its checks and its transaction.
+func (s *Service) DeployAround(ctx context.Context, request Deploy, meanwhile func()) (client.Difference, error) {
+	ahead, err := s.draftAhead(ctx, request)
+	if err != nil {
+		return client.Difference{}, err
+	}
+	meanwhile()
+	return s.deploy(ctx, request, ahead)
+}

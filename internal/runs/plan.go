@@ -49,7 +49,8 @@ func (s *Service) Plan(ctx context.Context, rows []store.Schedule) error {
 		ids[i] = rows[i].ID
 		// Translating can take milliseconds, so it is done before anything is locked.
 		if timing, p, err := s.read(&rows[i]); err == nil && rows[i].State == client.StateActive {
-			s.planOn(s.wantedBackend(p), &entry{Schedule: &rows[i], timing: timing}, now)
+			s.planOn(s.wantedBackend(p), timing, now)
+			s.planOn(rows[i].Home, timing, now)
 		}
 	}
 	lock := func(ctx context.Context, tx *store.Tx) ([]string, error) { return ids, tx.LockTimers(ctx) }
@@ -100,7 +101,7 @@ func (l *ledger) goal(e *entry) goal {
 		return goal{home: e.Home, lane: e.Lane}
 	}
 	wanted := s.wantedBackend(e.policy)
-	there, here := s.planOn(wanted, e, l.now), s.planOn(e.Home, e, l.now)
+	there, here := s.planOn(wanted, e.timing, l.now), s.planOn(e.Home, e.timing, l.now)
 	if there.objection != "" {
 		return goal{home: e.Home, lane: e.Lane, timers: here.timers, objection: there.objection, stranded: here.objection != ""}
 	}
@@ -236,13 +237,13 @@ type planKey struct {
 	day     int64
 }
 
-func (s *Service) planOn(backend translate.Backend, e *entry, now store.Instant) backendPlan {
+func (s *Service) planOn(backend translate.Backend, timing *schedule.Schedule, now store.Instant) backendPlan {
 	const capacity = 4096
 	if !backend.Remote() {
 		return backendPlan{}
 	}
 	// Not by the stored timing: a row that cannot be read has a stand-in, whose plan must not reach its neighbours.
-	key := planKey{backend, encode(e.timing.Timing()), int64(now) / replanEvery.Milliseconds()}
+	key := planKey{backend, encode(timing.Timing()), int64(now) / replanEvery.Milliseconds()}
 	s.plans.mu.Lock()
 	defer s.plans.mu.Unlock()
 	plan, known := s.plans.known[key]
@@ -250,7 +251,7 @@ func (s *Service) planOn(backend translate.Backend, e *entry, now store.Instant)
 		if s.plans.known == nil || len(s.plans.known) == capacity {
 			s.plans.known = map[planKey]backendPlan{}
 		}
-		plan = s.translate(backend, e.timing, now)
+		plan = s.translate(backend, timing, now)
 		s.plans.known[key] = plan
 	}
 	return plan

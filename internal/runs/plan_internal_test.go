@@ -18,7 +18,7 @@ func TestUnreadableRowLeavesOthersTheirTimers(t *testing.T) {
 	plan := func(policy string) backendPlan {
 		e := &entry{Schedule: &store.Schedule{Timing: `{"expression":"0 9 * * *","timezone":"UTC"}`, Policy: policy}}
 		e.timing, e.policy, _ = s.read(e.Schedule)
-		return s.planOn(translate.AWS, e, store.At(time.Date(2027, 1, 4, 8, 0, 0, 0, time.UTC)))
+		return s.planOn(translate.AWS, e.timing, store.At(time.Date(2027, 1, 4, 8, 0, 0, 0, time.UTC)))
 	}
 	plan(`{"overlap":"from a newer version"}`)
 	timers := plan(`{}`).timers

@@ -58,8 +58,8 @@ func (s *Service) saveBatch(ctx context.Context, requests []*save) error {
 			if request.refusal = l.checkRevision(request.id, request.ifMatch); request.refusal != nil {
 				continue
 			}
-			d := l.draft(request.id, request.spec, current[request.id])
-			if d.refused() {
+			d := s.draft(request.id, request.spec, l.schedule(request.id), current[request.id], l.now)
+			if l.checkCursor(d, l.entries[request.id]); d.refused() {
 				request.refusal = RefuseFields(client.CodeInvalidSchedule, d.findings...)
 				continue
 			}

@@ -16,7 +16,7 @@ type Reader struct {
 	clock    func() time.Time // nil to ask the database
 	heard    *lastReading
 	patience time.Duration // for each statement
-	watchdog *time.Timer   // in a transaction, ends it when patience runs out
+	watch    *watch        // nil outside a transaction
 }
 
 type querier interface {
@@ -59,11 +59,10 @@ func numberParameters(query string) string {
 // bound limits one statement's time, so that a connection that was cut off
 // without a word does not hold its caller for ever.
 func (r Reader) bound(ctx context.Context) (context.Context, context.CancelFunc) {
-	if r.watchdog == nil {
+	if r.watch == nil {
 		return context.WithTimeout(ctx, r.patience)
 	}
-	r.watchdog.Reset(r.patience)
-	return ctx, func() {}
+	return ctx, r.watch.statement()
 }
 
 // each runs a query, and calls visit after scanning each row into dest.

@@ -112,6 +112,13 @@ func (r Reader) Schedule(ctx context.Context, id string) (*Schedule, error) {
 	return selectRow[Schedule](ctx, r, "FROM schedules WHERE id = ?", id)
 }
 
+// SchedulesByID returns those of some schedules that exist and are not deleted.
+func (r Reader) SchedulesByID(ctx context.Context, ids []string) (map[string]*Schedule, error) {
+	rows := map[string]*Schedule{}
+	err := visitRows(ctx, r, func(s *Schedule) { rows[s.ID] = new(*s) }, "FROM schedules WHERE id IN ? AND state <> 'deleted'", ids)
+	return rows, err
+}
+
 // ScheduleFilter chooses schedules. An unset field matches all.
 type ScheduleFilter struct {
 	State  client.State

@@ -3,7 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-	"time"
+	"errors"
 )
 
 // Tx is a transaction. The schedules and runs that it returns as pointers are
@@ -35,34 +35,45 @@ func (s *Store) Update(ctx context.Context, change func(context.Context, *Tx) er
 }
 
 func (s *Store) updateOnce(ctx context.Context, change func(context.Context, *Tx) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	watchdog := time.AfterFunc(s.patience, cancel)
-	defer watchdog.Stop()
-
-	begun, err := s.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return failed(err)
-	}
-	defer begun.Rollback()
-
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
 	tx := &Tx{
 		Reader:    s.Reader,
-		sql:       begun,
 		schedules: track[Schedule]("schedules", func(s *Schedule) string { return s.ID }),
 		runs:      track[Run]("runs", func(r *Run) string { return r.ID }),
 	}
-	tx.db, tx.watchdog = begun, watchdog
+	tx.watch = newWatch(s.patience, func() { cancel(errNoAnswer) }, func() { tx.pulse(ctx) })
+	defer tx.watch.stop()
+
+	err := tx.run(ctx, s.writer, change)
+	if err != nil && errors.Is(context.Cause(ctx), errNoAnswer) {
+		return failed(errNoAnswer)
+	}
+	if err == nil && tx.hasJobs {
+		s.AnnounceJobs()
+	}
+	return err
+}
+
+func (tx *Tx) run(ctx context.Context, db *sql.DB, change func(context.Context, *Tx) error) (err error) {
+	end := tx.watch.statement()
+	tx.sql, err = db.BeginTx(ctx, nil)
+	tx.db = tx.sql
+	if end(); err != nil {
+		return failed(err)
+	}
+	defer tx.sql.Rollback()
 	if err := change(ctx, tx); err != nil {
 		return err
 	}
-	if err := tx.commit(ctx); err != nil {
-		return err
+	return tx.commit(ctx)
+}
+
+// pulse shows PostgreSQL that this process is alive. If it fails, so will the next statement.
+func (tx *Tx) pulse(ctx context.Context) {
+	if tx.postgres && ctx.Err() == nil {
+		_, _ = tx.exec(ctx, "SELECT 'pulse'")
 	}
-	if tx.hasJobs {
-		s.AnnounceJobs()
-	}
-	return nil
 }
 
 func (tx *Tx) commit(ctx context.Context) error {
@@ -86,6 +97,7 @@ func (tx *Tx) commit(ctx context.Context) error {
 	if err := tx.announceArrivals(ctx); err != nil {
 		return err
 	}
+	defer tx.watch.statement()()
 	return failed(tx.sql.Commit())
 }
 
