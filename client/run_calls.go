@@ -14,7 +14,7 @@ func (c *Client) RunNow(ctx context.Context, scheduleID string, run ManualRun) (
 }
 
 // RunOnce is [Client.RunNow] under the caller's own Idempotency-Key: for 24
-// hours, calls with that key return the first one's run and start no other.
+// hours, calls with that key return the first one's run, or its refusal, and start no other.
 func (c *Client) RunOnce(ctx context.Context, scheduleID, key string, run ManualRun) (Run, error) {
 	if key == "" {
 		key = rand.Text()

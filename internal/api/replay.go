@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"errors"
 	"net/http"
 
 	"github.com/cronbridge/cronbridge/idempotency"
@@ -37,18 +38,42 @@ func once[T any](ctx context.Context, s *server, r *http.Request, keyHeader stri
 	given, replayed, err := idempotency.Do(ctx, s.Store.Keys(), key, fingerprint, func(nonce string) (idempotency.Answer, bool, error) {
 		res, err := work(nonce)
 		if err != nil {
-			return idempotency.Answer{}, false, err
+			return keptRefusal(err)
 		}
-		var encoded bytes.Buffer
-		err = writeJSON(&encoded, res.body)
-		return idempotency.Answer{Status: res.status, Body: encoded.Bytes()}, res.replayable, err
+		answer, err := encode(res.status, res.body)
+		return answer, res.replayable, err
 	})
 	if err != nil {
 		return nil, err
 	}
 	answer := &encodedAnswer{Status: given.Status, ContentType: "application/json", Body: given.Body}
+	if given.Status >= http.StatusBadRequest {
+		answer.ContentType = problemType
+	}
 	if replayed {
 		answer.Replayed = "true"
 	}
 	return answer, nil
+}
+
+// keptRefusal makes a refusal the key's answer, so that a stray repeat cannot do
+// later what its caller was told had not been done. A 429 or a 5xx invites a
+// repeat, and so stays an error.
+func keptRefusal(err error) (answer idempotency.Answer, keep bool, _ error) {
+	refusal, refused := errors.AsType[*runs.Refusal](err)
+	if !refused {
+		return answer, false, err
+	}
+	p := newProblem(refusal)
+	if p.Status == http.StatusTooManyRequests || p.Status >= http.StatusInternalServerError {
+		return answer, false, err
+	}
+	answer, err = encode(p.Status, p)
+	return answer, true, err
+}
+
+func encode(status int, body any) (idempotency.Answer, error) {
+	var encoded bytes.Buffer
+	err := writeJSON(&encoded, body)
+	return idempotency.Answer{Status: status, Body: encoded.Bytes()}, err
 }

@@ -2,7 +2,7 @@
 
 import { button, field } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
-import { deleteSchedule, startRun, switchSchedule } from "./api.js";
+import { ApiError, deleteSchedule, startRun, switchSchedule } from "./api.js";
 import { isOnDevice } from "./assignment.js";
 import { ask, attempt, toast } from "./feedback.js";
 import { indented, payloadFault } from "./json.js";
@@ -11,6 +11,8 @@ import { scheduleLink } from "./routes.js";
 /** @import {Schedule} from "./types.js" */
 
 const nameKey = "cronbridge.started-by";
+
+const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 
 /**
  * @param {Schedule} schedule
@@ -42,8 +44,8 @@ export function scheduleActions(schedule, payload, changed) {
 async function runNow({ id, target }, payload, dry) {
   const name = h("input", { id: "started-by", value: localStorage.getItem(nameKey), placeholder: "console", autocomplete: "name" });
   const text = h("textarea", { class: "mono", rows: 6, spellcheck: "false", "aria-label": "Payload" }, indented(payload));
-  // One key for the dialog, so that pressing again after a lost reply cannot start a second run.
-  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  // The key lasts until a run is refused, so that pressing again after a lost reply cannot start a second one.
+  let key = newKey();
   const started = await ask({
     title: dry ? `Dry run ${id}` : `Run ${id} now`,
     verb: dry ? "Start the dry run" : "Start the run",
@@ -57,7 +59,12 @@ async function runNow({ id, target }, payload, dry) {
       if (fault) throw new Error(fault);
       localStorage.setItem(nameKey, name.value.trim());
       const override = text.value === text.defaultValue ? "" : text.value.trim() || "{}";
-      await startRun(id, { dry_run: dry, started_by: name.value.trim() || "console" }, override, key);
+      await startRun(id, { dry_run: dry, started_by: name.value.trim() || "console" }, override, key).catch((error) => {
+        if (!(error instanceof ApiError)) throw error;
+        if (error.code === "key_reused") throw new Error("The first try reached the server, and may have started a run. Cancel, and look at the runs before you start another.");
+        if (error.status >= 400 && error.status < 500 && error.code !== "key_in_flight") key = newKey();
+        throw error;
+      });
     },
   });
   if (started) toast(dry ? "Started a dry run." : "Started a run.");
