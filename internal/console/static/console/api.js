@@ -4,7 +4,7 @@ import { member, withPayload } from "./json.js";
 import { signOut, token } from "./session.js";
 
 /** @import {Problem, Report, Validation} from "../shared/types.js" */
-/** @import {Device, DevicePage, Explanation, Overview, Run, RunPage, Schedule, SchedulePage, Spec} from "./types.js" */
+/** @import {Device, DevicePage, Explanation, Overview, Return, Run, RunPage, Schedule, SchedulePage, Spec} from "./types.js" */
 
 /** A refusal by the server or, with status 0, no answer at all. */
 export class ApiError extends Error {
@@ -131,8 +131,11 @@ export const getDevice = (id) => call("GET", `devices/${encodeURIComponent(id)}`
 /** @type {(id: string) => Promise<Device>} */
 export const registerDevice = (id) => call("PUT", `devices/${encodeURIComponent(id)}`, { body: "{}" });
 
+/** @type {(id: string, force: boolean) => Promise<Return>} */
+export const revokeDevice = (id, force) => call("DELETE", `devices/${encodeURIComponent(id)}`, { query: { force: force ? "true" : "" } });
+
 /** @type {(id: string, device: string, confirm: boolean) => Promise<Schedule>} To the device that has it, this is an update. */
 export const assign = (id, device, confirm) => call("PUT", `${schedulePath(id)}/device`, { body: JSON.stringify({ device, confirm }) });
 
-/** @type {(id: string, force: boolean) => Promise<{returned: boolean, may_run_twice?: string}>} */
+/** @type {(id: string, force: boolean) => Promise<Return>} */
 export const unassign = (id, force) => call("DELETE", `${schedulePath(id)}/device`, { query: { force: force ? "true" : "" } });

@@ -95,6 +95,7 @@
  * @property {number} schedules
  */
 
+/** @typedef {{returned: boolean, may_run_twice?: string}} Return */
 /** @typedef {{devices: Device[], next_cursor?: string}} DevicePage */
 /** @typedef {{schedules: Schedule[], next_cursor?: string}} SchedulePage */
 /** @typedef {{runs: Run[], next_cursor?: string}} RunPage */
