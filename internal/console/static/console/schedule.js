@@ -1,7 +1,7 @@
 // A schedule's page: what it is, where it is registered, and what became of its runs.
 
 import { fill, h } from "../shared/dom.js";
-import { backendNames, capitalized, counted, writtenClock } from "../shared/format.js";
+import { aligned, backendNames, capitalized, counted, writtenClock } from "../shared/format.js";
 import { scheduleActions } from "./actions.js";
 import { ApiError, getSchedule } from "./api.js";
 import { assignmentAlerts, assignmentCard, isOnDevice } from "./assignment.js";
@@ -77,10 +77,8 @@ function alerts({ state, disabled_reason: reason, consecutive_failures: failures
 function nextCard({ next, timezone, state }) {
   return card("Next runs", h("small", {}, timezone), next.length === 0
     ? h("p", { class: "muted" }, state === "completed" ? "No occurrence is left." : `None while it is ${state}.`)
-    : h("ol", { class: "upcoming" }, next.map((instant) => {
-      const { date, time } = writtenClock(instant);
-      return h("li", {}, h("span", {}, `${date}, `, h("b", {}, time)), h("small", {}, fromNow(instant)));
-    })));
+    : h("ol", { class: "upcoming" }, aligned(next.map(writtenClock)).map(({ date, time }, at) =>
+      h("li", {}, h("span", {}, `${date}, `, h("b", {}, time)), h("small", {}, fromNow(next[at]))))));
 }
 
 /**

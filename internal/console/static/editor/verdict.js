@@ -2,7 +2,7 @@
 
 import { button } from "../shared/controls.js";
 import { h } from "../shared/dom.js";
-import { backendNames, capitalized, relative, viewerZone, wallClock, writtenClock } from "../shared/format.js";
+import { aligned, backendNames, capitalized, relative, viewerZone, wallClock, writtenClock } from "../shared/format.js";
 
 /** @import {Backend, Diagnostic, Plan, Report} from "../shared/types.js" */
 
@@ -22,7 +22,9 @@ export function diagnosticNotice({ severity, message, field, suggestion }, apply
  * @param {string} zone
  */
 export function nextRuns(next, zone) {
-  const runs = next.map((instant) => ({ instant, there: writtenClock(instant), here: wallClock(instant) }));
+  const written = aligned(next.map(writtenClock));
+  const viewed = aligned(next.map((instant) => wallClock(instant)));
+  const runs = next.map((instant, at) => ({ instant, there: written[at], here: viewed[at] }));
   const differs = runs.some(({ there, here }) => there.date !== here.date || there.time !== here.time);
   const offsetChanges = runs.some(({ there }) => there.offset !== runs[0].there.offset);
   return h("table", { class: "next" },

@@ -38,6 +38,17 @@ export function writtenClock(instant) {
 }
 
 /**
+ * Gives all of some clocks seconds if any has them, so that a column of them lines up.
+ * @template {{time: string}} Clock
+ * @param {Clock[]} clocks
+ * @returns {Clock[]}
+ */
+export function aligned(clocks) {
+  const width = Math.max(...clocks.map(({ time }) => time.length));
+  return clocks.map((clock) => ({ ...clock, time: clock.time.padEnd(width, ":00") }));
+}
+
+/**
  * A length of time in its two largest units.
  * @param {number} ms
  */
