@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -21,6 +22,7 @@ type commands struct {
 
 	Validate validateCommand `cmd:"" help:"Check a schedule, and show it on each backend."`
 	Listen   listenCommand   `cmd:"" help:"Receive webhooks, verify them and print them."`
+	Version  versionCommand  `cmd:"" help:"Print the version."`
 
 	Apply   applyCommand   `cmd:"" group:"Schedules:" help:"Make the server's schedules match a file."`
 	Export  exportCommand  `cmd:"" group:"Schedules:" help:"Write schedules as a file that apply reads."`
@@ -65,9 +67,6 @@ func main() {
 
 // run carries out a command line, and returns the exit code.
 func run(ctx context.Context, args []string, term *terminal) int {
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
 	parser := kong.Must(&commands{},
 		kong.Name("cronbridge"),
 		kong.Description("Write a schedule once, and run it on any scheduler."),
@@ -77,7 +76,7 @@ func run(ctx context.Context, args []string, term *terminal) int {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(term),
 	)
-	command, err := parser.Parse(args)
+	command, err := parser.Parse(respell(args))
 	if err != nil {
 		newScreen(term.err).failure(fmt.Errorf("%w (see --help)", err))
 		return 2
@@ -89,4 +88,17 @@ func run(ctx context.Context, args []string, term *terminal) int {
 		return 1
 	}
 	return 0
+}
+
+// respell turns the other usual ways to ask for help or the version into ours.
+func respell(args []string) []string {
+	switch {
+	case len(args) == 0:
+		return []string{"--help"}
+	case args[0] == "help":
+		return slices.Concat(args[1:], []string{"--help"})
+	case args[0] == "--version":
+		return []string{"version"}
+	}
+	return args
 }
