@@ -200,6 +200,9 @@ func (c *Client) problem(resp *http.Response, body []byte) *Problem {
 		p = Problem{Title: http.StatusText(resp.StatusCode)}
 		p.Detail = fmt.Sprintf("%s answered %d %s: check that this is the URL of a running cronbridge server", c.base, resp.StatusCode, p.Title)
 	}
+	if resp.Header.Get("Idempotent-Replayed") == "true" {
+		p.Detail += " (this was the first answer to this idempotency key: to try afresh, use a new key)"
+	}
 	p.Status = resp.StatusCode
 	return &p
 }
