@@ -5,7 +5,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/servertest"
 )
 
@@ -37,7 +39,8 @@ func TestABackupOfALiveDatabaseRestoresAndRepeatsOnlyUnderTheSameIDs(t *testing.
 	ids := distinctOccurrences(t, hub.Received())
 	restored := serve(t, backup)
 	beat.waitOnTime()
-	waitSucceeded(t, restored.API, everyRun)
+	until := time.Now()
+	waitSucceeded(t, restored.API, func(run client.Run) bool { return run.ScheduledTime.Before(until) })
 	repeats := 0
 	for key, id := range distinctOccurrences(t, hub.Received()[sent:]) {
 		if earlier, ok := ids[key]; ok {

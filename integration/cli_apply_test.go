@@ -26,7 +26,7 @@ func TestCLIExportThenApplyChangesNothing(t *testing.T) {
 	cli.applyFile(cli.run("export").stdout).expect(0, "0 created")
 
 	timings := []schedule.Timing{
-		{Expression: "*/5 0 1 1 *", DST: &schedule.DST{Gap: "skip"}},
+		{Expression: "*/5 0 1 1 *", StartAt: "2090-01-01T00:00:00Z", DST: &schedule.DST{Gap: "skip"}},
 		{Expression: "CRON_TZ=Asia/Tokyo 0 9 1 1 *", StartAt: "2090-01-01T00:00:00Z", ActiveWindow: &schedule.Window{Days: []string{"mon"}, From: "09:00", To: "17:30"}},
 		{Interval: "900h"},
 		{ScheduledFor: &schedule.LocalTime{Date: "2099-08-15", Time: "09:30"}, Timezone: "Europe/Oslo"},

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
 )
 
@@ -123,7 +123,7 @@ func (c *commandLine) start(args ...string) runningCommand {
 
 func (r runningCommand) await(text string) {
 	r.t.Helper()
-	testenv.Eventually(r.t, time.Minute, "the command prints "+text, func() bool { return strings.Contains(r.output.String(), text) })
+	testenv.Eventually(r.t, servertest.Patience, "the command prints "+text, func() bool { return strings.Contains(r.output.String(), text) })
 }
 
 // interrupt expects a clean exit, and returns all that was printed.

@@ -71,7 +71,7 @@ func main() {
 	select {
 	case f := <-firings:
 		fmt.Println(f.ScheduleID, f.Source, string(f.Payload))
-	case <-time.After(time.Minute):
+	case <-time.After(2 * time.Minute):
 		log.Fatal("no firing came")
 	}
 }

@@ -21,8 +21,8 @@ func TestCLIScheduleFromApplyToDelete(t *testing.T) {
 	address := fmt.Sprint("127.0.0.1:", testenv.FreePort(t))
 	listener := cli.start("listen", "--listen", address)
 	listener.await("Listening for webhooks")
-	if resp, err := http.Get("http://" + address + "/healthz"); err != nil || resp.StatusCode != http.StatusOK {
-		t.Fatalf("the receiver's health: %v, %v", resp, err)
+	if health := servertest.Connect(t, "http://"+address).Do("GET", "/healthz", ""); health.Status != http.StatusOK {
+		t.Fatalf("the receiver's health: %+v", health)
 	}
 	cli.run("list").expect(0, "no schedules yet")
 	following := cli.start("runs", "--follow")
@@ -112,9 +112,7 @@ func TestCLISaysWhatIsMissing(t *testing.T) {
 	cli.run("list", "--url", "localhost:1").expect(1, "write it like https://")
 	cli.run("list", "--state", "asleep").expect(1, "paused")
 	cli.run("pause").expect(2, "--group")
-	gone := httptest.NewServer(http.NotFoundHandler())
-	gone.Close()
-	cli.run("list", "--url", gone.URL).expect(1, "cronbridge serve")
+	cli.run("list", "--url", fmt.Sprint("http://127.0.0.1:", testenv.FreePort(t))).expect(1, "cronbridge serve")
 }
 
 func TestCLIListenRefusesAnotherSecret(t *testing.T) {

@@ -179,7 +179,7 @@ func (c *composeStack) beat() {
 func (c *composeStack) waitOnTime() {
 	c.t.Helper()
 	from := time.Now()
-	testenv.Eventually(c.t, servertest.Patience, "a run succeeds on time", func() bool {
+	testenv.Eventually(c.t, recoveryTime, "a run succeeds on time", func() bool {
 		time.Sleep(200 * time.Millisecond)
 		return slices.ContainsFunc(c.api.Runs("beat"), func(run client.Run) bool {
 			return run.State == client.RunSucceeded && run.ScheduledTime.After(from) && run.FinishedAt.Sub(run.ScheduledTime) < time.Second
@@ -191,9 +191,8 @@ func (c *composeStack) waitOnTime() {
 func (c *composeStack) checkUnbroken() {
 	c.t.Helper()
 	runs, first := c.api.Runs("beat"), c.api.Get("beat").CreatedAt.Truncate(time.Second).Add(time.Second)
-	last := runs[len(runs)-1].ID
-	testenv.Eventually(c.t, servertest.Patience, "the receiver prints the last run", func() bool { return strings.Contains(c.receiver.output.String(), last) })
 	for i, run := range runs {
+		testenv.Eventually(c.t, servertest.Patience, "the receiver prints "+run.ID, func() bool { return strings.Contains(c.receiver.output.String(), run.ID) })
 		printed := strings.Count(c.receiver.output.String(), run.ID)
 		if printed != 1 || run.Source != client.SourceBuiltin || !run.ScheduledTime.Equal(first.Add(time.Duration(i)*time.Second)) {
 			c.t.Errorf("run %d was received %d times, and is %+v", i, printed, run)
@@ -211,12 +210,11 @@ func TestComposeDeliversOnTimeAndOutlivesAScheduler(t *testing.T) {
 
 	// With neither, nothing ticks: so it was they that did.
 	c.schedulers[1].kill()
-	time.Sleep(time.Second)
-	stopped := time.Now()
-	time.Sleep(2 * time.Second)
-	if runs := c.api.Runs("beat"); runs[len(runs)-1].ScheduledTime.After(stopped) {
-		t.Error("a run was made with no scheduler")
-	}
+	testenv.Eventually(t, servertest.Patience, "no run is made for three seconds", func() bool {
+		time.Sleep(200 * time.Millisecond)
+		asked, runs := time.Now(), c.api.Runs("beat")
+		return asked.Sub(runs[len(runs)-1].ScheduledTime) > 3*time.Second
+	})
 	c.up("scheduler")
 	c.waitOnTime()
 	c.checkUnbroken()

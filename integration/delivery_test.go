@@ -22,10 +22,24 @@ func everySecond(target client.Target) client.Spec {
 	return client.Spec{Timing: schedule.Timing{Expression: "* * * * * *"}, Target: target}
 }
 
-// soon returns a daily schedule, and its first occurrence, which is a few seconds away.
+// soon returns a daily schedule, and its first occurrence, which is up to lead away.
 func soon(target client.Target, lead time.Duration) (client.Spec, time.Time) {
 	at := time.Now().Add(lead).Truncate(time.Second).UTC()
 	return client.Spec{Timing: schedule.Timing{Interval: "24h", Anchor: at.Format(time.RFC3339)}, Target: target}, at
+}
+
+// saveSoon has a daily schedule saved, and returns its first occurrence, which is a few
+// seconds away. If a busy machine saves it too late for that, it chooses a later one.
+func saveSoon(target client.Target, save func(client.Spec) client.Schedule) time.Time {
+	for lead := 3 * time.Second; ; lead *= 2 {
+		if spec, at := soon(target, lead); save(spec).UpdatedAt.Before(at) {
+			return at
+		}
+	}
+}
+
+func (s *server) putSoon(id string, target client.Target) time.Time {
+	return saveSoon(target, func(spec client.Spec) client.Schedule { return s.Put(id, spec) })
 }
 
 func TestAScheduleGoesInAndSignedWebhooksComeOut(t *testing.T) {
@@ -60,8 +74,7 @@ func TestFiftyConcurrentInvocationsMakeOneRun(t *testing.T) {
 	t.Parallel()
 	testenv.EachDatabase(t, func(t *testing.T, database string) {
 		hub, s := servertest.NewHub(t), serve(t, database, "--clock=false")
-		spec, at := soon(hub.Target(), 4*time.Second)
-		s.Put("daily", spec)
+		at := s.putSoon("daily", hub.Target())
 		for _, wrong := range []time.Time{at.Add(24 * time.Hour), at.Add(-24 * time.Hour), at.Add(time.Second)} {
 			if result := s.Invoke("daily", wrong); result.Outcome != client.OutcomeIgnored {
 				t.Errorf("a tick for %v gave %+v, want it ignored", wrong, result)
@@ -103,8 +116,7 @@ func TestSeven429sAreWaitedOutUnderOneID(t *testing.T) {
 				w.WriteHeader(http.StatusTooManyRequests)
 			}
 		})
-		spec, _ := soon(hub.Target(), 4*time.Second)
-		s.Put("daily", spec)
+		s.putSoon("daily", hub.Target())
 
 		hooks := hub.Wait(8)
 		for i, hook := range hooks[1:] {

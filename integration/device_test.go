@@ -16,7 +16,7 @@ import (
 )
 
 // deviceMinute is long enough for a device's next turn, should a busy machine make it miss the first.
-const deviceMinute = 90 * time.Second
+const deviceMinute = time.Minute + servertest.Patience
 
 // deviceExpression runs once a minute, which is all that a device allows, starting in a few seconds.
 func deviceExpression() string {
@@ -45,6 +45,7 @@ func TestDeviceTakesAScheduleOutlastsTheServerAndGivesItBack(t *testing.T) {
 	shop := cli.with("CRONBRIDGE_DEVICE_TOKEN="+token, "CRONBRIDGE_DEVICE_SECRET="+servertest.WebhookSecret)
 	agent := shop.start(deviceArguments(state, "--poll", "200ms")...)
 	agent.await("took a schedule over")
+	testenv.Eventually(t, servertest.Patience, "the server knows that it did", func() bool { return s.Get("till").Device.Received })
 	save(deviceExpression())
 	cli.run("get", "till").expect(0, "on shop, at revision 2", "an update is waiting")
 	cli.run("update", "till").expect(0, "on shop, at revision 3")
@@ -75,6 +76,7 @@ func TestDeviceTakesAScheduleOutlastsTheServerAndGivesItBack(t *testing.T) {
 
 	cli.run("unassign", "till").expect(0, "comes back once its device has given it up")
 	agent.await("dropped a schedule")
+	testenv.Eventually(t, servertest.Patience, "the server has it back", func() bool { return s.Get("till").Device == nil })
 	save("* * * * * *")
 	testenv.Eventually(t, servertest.Patience, "the server runs it again", func() bool {
 		return slices.ContainsFunc(hub.Received(), func(hook servertest.Webhook) bool { return hook.Source == "builtin" })

@@ -35,7 +35,7 @@ func rideOut(t *testing.T, s *server, fault databaseFault) (repeats int) {
 	release()
 
 	refused := func(method, path, body string) {
-		if r := s.Do(method, path, body); r.Status != http.StatusServiceUnavailable || r.Header.Get("Retry-After") == "" || r.Problem().Code != "unavailable" {
+		if r := s.Once().Do(method, path, body); r.Status != http.StatusServiceUnavailable || r.Header.Get("Retry-After") == "" || r.Problem().Code != "unavailable" {
 			t.Errorf("%s %s gave %+v, want 503 with Retry-After", method, path, r)
 		}
 	}

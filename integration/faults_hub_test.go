@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/schedule"
+	"github.com/cronbridge/cronbridge/webhook"
 )
 
 // manualOnly returns a schedule that does not come due during a test.
@@ -65,11 +67,13 @@ func TestUnrulyHubsLoseNoRunAndDelayNoOther(t *testing.T) {
 		servertest.Must(s.Client.RunNow(t.Context(), name, client.ManualRun{}))(t)
 	}
 
-	beat.waitOnTime()
-	if run := s.Runs("hangs")[0]; run.Attempts != 0 {
-		t.Errorf("the healthy hub had to wait for the one that hangs: %+v", run)
-	}
 	waitSucceeded(t, s.API, func(run client.Run) bool { return run.Source == client.SourceManual })
+	hung := hubs["hangs"].Received()[0]
+	if !slices.ContainsFunc(healthy.Received(), func(hook servertest.Webhook) bool {
+		return hook.ScheduledTime.After(hung.Received) && hook.Received.Before(hung.FiredAt.Add(webhook.Timeout))
+	}) {
+		t.Error("the healthy hub had to wait for the one that hangs")
+	}
 	for name, fault := range faults {
 		run, hooks := s.Runs(name)[0], hubs[name].Received()
 		if run.Attempts != fault.attempts || int64(len(hooks)) != fault.attempts || len(distinctOccurrences(t, hooks)) != 1 {

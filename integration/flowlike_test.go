@@ -10,6 +10,7 @@ import (
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/fakes/flowlikehub"
+	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
 )
 
@@ -37,14 +38,21 @@ func TestFlowLikeEventsTakeEffectAndTriggerOnce(t *testing.T) {
 	}
 
 	hub.Set("tick", configured(`{"expression":"* * * * * *","timezone":"Asia/Tokyo","payload":{"version":9007199254740993},"last_fired":null}`))
-	testenv.Eventually(t, time.Minute, "the new event triggers", triggeredWith("tick", "9007199254740993"))
+	testenv.Eventually(t, servertest.Patience, "the new event triggers", triggeredWith("tick", "9007199254740993"))
 
-	soon := time.Now().Add(6 * time.Second).In(time.FixedZone("", 9*60*60))
-	hub.Set("once", configured(`{"expression":null,"scheduled_for":{"date":%q,"time":%q},"timezone":"Asia/Tokyo"}`, soon.Format(time.DateOnly), soon.Format(time.TimeOnly)))
-	hub.Set("tick", configured(`{"expression":"*/2 * * * * *","timezone":"Asia/Tokyo","payload":{"version":2}}`))
+	// Once the edit has taken effect, the one-time event has too, unless a busy machine came to it too late.
+	for lead, scheduled := 4*time.Second, false; !scheduled; lead *= 2 {
+		soon, version := time.Now().Add(lead).In(time.FixedZone("", 9*60*60)), fmt.Sprint(lead.Seconds())
+		hub.Set("once", configured(`{"expression":null,"scheduled_for":{"date":%q,"time":%q},"timezone":"Asia/Tokyo"}`, soon.Format(time.DateOnly), soon.Format(time.TimeOnly)))
+		hub.Set("tick", configured(`{"expression":"*/2 * * * * *","timezone":"Asia/Tokyo","payload":{"version":%s}}`, version))
+		testenv.Eventually(t, servertest.Patience, "the edit triggers", triggeredWith("tick", version))
+		_, err := cli.server.Client.Get(t.Context(), "once")
+		if scheduled = err == nil; !scheduled && time.Now().Before(soon.Truncate(time.Second)) {
+			t.Fatalf("the one-time event is yet to come, and: %v", err)
+		}
+	}
 	sync.await("~ tick  expression, payload")
-	testenv.Eventually(t, time.Minute, "the edit triggers", triggeredWith("tick", "2"))
-	testenv.Eventually(t, time.Minute, "the one-time event triggers", func() bool { return len(hub.Triggers("once")) > 0 })
+	testenv.Eventually(t, servertest.Patience, "the one-time event triggers", func() bool { return len(hub.Triggers("once")) > 0 })
 
 	hub.Remove("tick")
 	sync.await("- tick")
@@ -53,7 +61,7 @@ func TestFlowLikeEventsTakeEffectAndTriggerOnce(t *testing.T) {
 	cli.run("sync", "flow-like").expect(0, "0 removed, 1 unchanged") // a finished one-time event blocks nothing
 
 	var runs []client.Run
-	testenv.Eventually(t, time.Minute, "every run ends", func() bool {
+	testenv.Eventually(t, servertest.Patience, "every run ends", func() bool {
 		runs = decodeOutput[[]client.Run](cli.run("runs", "--limit", "0", "--json"))
 		return !slices.ContainsFunc(runs, func(run client.Run) bool { return !run.State.Finished() })
 	})

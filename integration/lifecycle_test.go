@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/servertest"
@@ -67,8 +66,7 @@ func TestThreeFailuresDisableAScheduleAndItsNeighbourGoesOn(t *testing.T) {
 func TestRetentionPrunesFinishedRuns(t *testing.T) {
 	t.Parallel()
 	hub, s := servertest.NewHub(t), serve(t, filepath.Join(t.TempDir(), "cronbridge.db"), "--retention", "1s")
-	spec, at := soon(hub.Target(), 3*time.Second)
-	s.Put("brief", spec)
+	at := s.putSoon("brief", hub.Target())
 	hub.Wait(1)
 	testenv.Eventually(t, servertest.Patience, "the run is pruned", func() bool { return len(s.Runs("brief")) == 0 })
 	if again := s.Invoke("brief", at); again.Outcome != client.OutcomeDuplicate {

@@ -14,7 +14,7 @@ import (
 )
 
 // recoveryTime is how long after a fault every occurrence must have reached its hub.
-const recoveryTime = 2 * time.Minute
+const recoveryTime = 4 * time.Minute
 
 // metronome is a set of every-second schedules, none of whose occurrences may go missing.
 type metronome struct {
@@ -117,23 +117,33 @@ func waitSucceeded(t *testing.T, api *servertest.API, chosen func(client.Run) bo
 	}
 }
 
+// waitDistinct waits until a hub has had so many different occurrences.
+func waitDistinct(t *testing.T, hub *servertest.Hub, count int) {
+	t.Helper()
+	testenv.Eventually(t, recoveryTime, fmt.Sprintf("the hub has %d occurrences", count), func() bool {
+		time.Sleep(250 * time.Millisecond) // each look takes work
+		return len(distinctOccurrences(t, hub.Received())) == count
+	})
+}
+
 func everyRun(client.Run) bool { return true }
 
 // deployBurst saves daily schedules that are all due at one instant, and returns their invocations.
 func deployBurst(t *testing.T, api *servertest.API, hub *servertest.Hub, count int) []client.Invocation {
 	t.Helper()
-	for lead := 3 * time.Second; ; lead *= 2 {
-		spec, at := soon(hub.Target(), lead)
-		specs, invocations := map[string]client.Spec{}, make([]client.Invocation, count)
+	specs := map[string]client.Spec{}
+	at := saveSoon(hub.Target(), func(spec client.Spec) client.Schedule {
 		for i := range count {
-			id := fmt.Sprint("burst-", i)
-			specs[id], invocations[i] = spec, client.Invocation{ScheduleID: id, ScheduledTime: at}
+			specs[fmt.Sprint("burst-", i)] = spec
 		}
 		servertest.Must(api.Client.Deploy(t.Context(), "burst", specs, client.DeployOptions{}))(t)
-		if api.Get("burst-0").UpdatedAt.Before(at) { // or else a busy machine saved them too late
-			return invocations
-		}
+		return api.Get("burst-0")
+	})
+	var invocations []client.Invocation
+	for id := range specs {
+		invocations = append(invocations, client.Invocation{ScheduleID: id, ScheduledTime: at})
 	}
+	return invocations
 }
 
 // holdReplies makes a hub answer its first few webhooks, and keep the rest waiting until release is called.

@@ -79,7 +79,7 @@ func (p *process) wait() int {
 	p.t.Helper()
 	select {
 	case <-p.exited:
-	case <-time.After(2 * time.Minute):
+	case <-time.After(recoveryTime):
 		p.t.Fatal("the process did not exit")
 	}
 	return p.cmd.ProcessState.ExitCode()
@@ -118,16 +118,28 @@ func (s *server) start(t testing.TB) {
 	s.waitReady(t)
 }
 
+// waitReady starts the server again if it gave up on a stalled database, as a supervisor would.
 func (s *server) waitReady(t testing.TB) {
 	t.Helper()
-	testenv.Eventually(t, servertest.Patience, "the server is ready", func() bool {
-		select {
-		case <-s.exited:
-			t.Fatal("the server exited")
-		default:
+	var exit error
+	err := testenv.DespiteStalls(t, func() error {
+		if exit != nil {
+			s.process, exit = start(t, s.env, s.args...), nil
 		}
-		return s.Client.Ready(t.Context()) == nil
+		testenv.Eventually(t, servertest.Patience, "the server is ready", func() bool {
+			select {
+			case <-s.exited:
+				exit = fmt.Errorf("the server exited: %s", s.output.String())
+				return true
+			default:
+				return s.Client.Ready(t.Context()) == nil
+			}
+		})
+		return exit
 	})
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 type lockedBuffer struct {

@@ -154,19 +154,15 @@ func TestRemoteKillAfterATickIsAnswered(t *testing.T) {
 		earlier.Stop()
 
 		s.start(t)
+		release := holdReplies(hub, 0) // so that the kill comes before the work is done
 		result := servertest.Must(s.Invoker.Invoke(t.Context(), client.Invocation{Timer: cloud.Timers()[0], ScheduledTime: minute}))(t)
 		s.kill()
+		release()
 		if sent := len(hub.Received()); result.Outcome != client.OutcomeAccepted || sent == subscribers {
 			t.Fatalf("the tick was %s, and %d webhooks went before the kill", result.Outcome, sent)
 		}
 		s.start(t)
-		testenv.Eventually(t, 2*time.Minute, "every subscriber has its webhook", func() bool {
-			ids := map[string]bool{}
-			for _, hook := range hub.Received() {
-				ids[hook.RunID] = true
-			}
-			return len(ids) == subscribers
-		})
+		waitDistinct(t, hub, subscribers)
 		if runs := s.Runs(""); len(runs) != subscribers || runs[0].Source != client.SourceExternal {
 			t.Errorf("there are %d runs, the first from %s", len(runs), runs[0].Source)
 		}

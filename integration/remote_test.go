@@ -54,9 +54,9 @@ func (p *process) expectEnd(code int, phrases ...string) {
 	}
 }
 
-// remoteMinute is the first whole minute that leaves time to register timers.
+// remoteMinute is the first whole minute that leaves half a minute to register timers.
 func remoteMinute() time.Time {
-	return time.Now().Add(72 * time.Second).Truncate(time.Minute).UTC()
+	return time.Now().Add(90 * time.Second).Truncate(time.Minute).UTC()
 }
 
 // threeKinds is a recurring, a gated and a one-time schedule on a backend, which all first run at one minute.
@@ -201,10 +201,13 @@ func TestRemoteDoctorNamesTheHopThatFailed(t *testing.T) {
 	s.operate(t, "doctor", "--timeout", "1s").expectEnd(1, "ok      Read", "none reached the server", "ok      Delete")
 
 	cloud.SendTo(s.URL, "another-token")
-	doctor := s.operate(t, "doctor", "--timeout", "5s")
-	testenv.Eventually(t, servertest.Patience, "the probe is registered", func() bool { return len(cloud.Timers()) == 1 })
-	cloud.Fire(time.Now(), time.Now().Add(time.Minute))
-	doctor.expectEnd(1, "FAILED  Receive", "InvokeToken")
+	cloud.Intercept(func(call fakes.Call) fakes.Fault {
+		if call.Op == fakes.Read && call.Applied { // so the probe ticks before the doctor begins to wait
+			cloud.Fire(time.Now(), time.Now().Add(time.Minute))
+		}
+		return fakes.None
+	})
+	s.operate(t, "doctor", "--timeout", "1s").expectEnd(1, "FAILED  Receive", "InvokeToken")
 	if left := cloud.Timers(); len(left) > 0 {
 		t.Errorf("probes are left: %v", left)
 	}

@@ -3,6 +3,7 @@ package api_test
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -53,8 +54,16 @@ func TestAWrongTickDoesNotUseUpTheRealOne(t *testing.T) {
 func TestATickThatIsJustEarlyIsHeld(t *testing.T) {
 	eachServer(t, func(t *testing.T, s *servertest.Server, hub *servertest.Hub) {
 		s.Put("a", cron("0 9 * * *", hub))
-		s.Clock.Set(nine().Add(-2 * time.Second))
-		defer time.AfterFunc(100*time.Millisecond, func() { s.Clock.Set(nine()) }).Stop()
+		var sent atomic.Pointer[time.Time] // from when the clock runs, as the server's wait does
+		s.Stop()
+		s.Options.Now = func() time.Time {
+			if since := sent.Load(); since != nil {
+				return nine().Add(time.Since(*since) - 2*time.Second)
+			}
+			return s.Clock.Now()
+		}
+		s.Start()
+		sent.Store(new(time.Now()))
 		expect(t, s.Do("POST", invocations, tickFor("a", nine())), 202)
 	})
 }

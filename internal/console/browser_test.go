@@ -139,20 +139,39 @@ func (p *tab) seeNo(selector, text string) {
 	p.await("!find(%s, %s)", selector, text)
 }
 
-// click waits until the element is enabled and uncovered, and the editor has stopped moving it about.
+// click aims again if the page is redrawn under the pointer, which a page may be at any moment.
 func (p *tab) click(selector, text string) {
 	p.t.Helper()
-	centre := p.await(`((e) => {
+	testenv.Eventually(p.t, patience, fmt.Sprintf("a click lands on %s %q", selector, text), func() bool {
+		p.do(chromedp.MouseClickXY(p.aim(selector, text)))
+		missed, err := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("window.aim?.signal.aborted === false"))
+		return err != nil || !missed // an error means that the click has left the page
+	})
+}
+
+// aim returns an element's centre once it is enabled and uncovered, and the editor has stopped
+// moving it about. Until a click lands on it, the page hears of no other.
+func (p *tab) aim(selector, text string) (x, y float64) {
+	p.t.Helper()
+	centre := p.await(`(async (target) => {
+		await editor?.checked?.();
+		const e = target();
 		if (!e || e.disabled) return;
 		e.scrollIntoView({block: "center"});
 		const box = e.getBoundingClientRect(), x = box.x + box.width / 2, y = box.y + box.height / 2;
+		window.aim?.abort();
+		window.aim = new AbortController();
+		addEventListener("click", (click) => {
+			if (click.composedPath().includes(target())) return window.aim.abort();
+			click.preventDefault();
+			click.stopImmediatePropagation();
+		}, {capture: true, signal: window.aim.signal});
 		return e.contains(e.getRootNode().elementFromPoint(x, y)) && x + " " + y;
-	})((await editor?.checked?.(), find(%s, %s)))`, selector, text)
-	var x, y float64
+	})(() => find(%s, %s))`, selector, text)
 	if _, err := fmt.Sscan(centre, &x, &y); err != nil {
 		p.t.Fatal(err)
 	}
-	p.do(chromedp.MouseClickXY(x, y))
+	return x, y
 }
 
 // write replaces what a box holds, without waiting for anything that follows.

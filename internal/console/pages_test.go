@@ -114,6 +114,7 @@ func TestConsole(t *testing.T) {
 		if state := s.Get(markup).State; state != client.StateActive {
 			t.Errorf("the schedule is %s", state)
 		}
+		s.overview("24h") // or the forecast could come late, and its redraw clear the reading
 		p.click(".top a", "Overview")
 		p.see(".reading", "0 succeeded, 1 failed")
 		p.eval(`find('[data-key="Outcomes"]').focus()`)

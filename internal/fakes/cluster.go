@@ -37,7 +37,7 @@ type Cluster struct {
 	kubectl, adminKubeconfig, cache string
 }
 
-// patience is how long a control plane may take over anything on a busy machine.
+// patience is how long a control plane or a server may take over anything on a busy machine.
 const patience = 3 * time.Minute
 
 // StartCluster runs a control plane until the test ends. It has the namespace

@@ -49,7 +49,7 @@ func (c *Cloud) SendTo(address, token string) {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	transport := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: 15 * time.Second}
+	transport := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: patience}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.route = route{token: token, send: func(r *http.Request) (*http.Response, error) {

@@ -3,7 +3,6 @@ package fakes
 import (
 	"strconv"
 	"testing"
-	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/scheduler"
@@ -30,7 +29,7 @@ func StartMoto(t testing.TB) *Moto {
 
 	m := &Moto{Flags: awsFlags(), Env: awsEnv(endpoint), SDK: awsSDK(endpoint)}
 	client := scheduler.NewFromConfig(m.SDK)
-	testenv.Eventually(t, 2*time.Minute, "moto makes the schedule group", func() bool {
+	testenv.Eventually(t, patience, "moto makes the schedule group", func() bool {
 		_, err := client.CreateScheduleGroup(t.Context(), &scheduler.CreateScheduleGroupInput{Name: new(AWSGroup)})
 		return err == nil
 	})

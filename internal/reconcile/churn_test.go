@@ -62,8 +62,8 @@ func TestTimersMatchTheirSchedulesAfterChurn(t *testing.T) {
 	for _, cloud := range w.clouds {
 		cloud.Intercept(nil)
 	}
-	time.Sleep(100 * time.Millisecond) // for the calls that were under way
 	w.Clock.Advance(5 * time.Minute)
+	defer w.letTimePass()()
 
 	want := map[translate.Backend][]string{}
 	for s, err := range w.Client.Schedules(t.Context(), client.ScheduleFilter{}) {

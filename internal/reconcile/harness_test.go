@@ -1,10 +1,12 @@
 package reconcile_test
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -111,6 +113,23 @@ func (w *world) await(id string, state client.RegistrationState) (r client.Regis
 func (w *world) eventually(what string, holds func() bool) {
 	w.t.Helper()
 	testenv.Eventually(w.t, servertest.Patience, what, holds)
+}
+
+// letTimePass keeps the clock going until stop is called. That ends the backoff
+// of a call which failed before the clock was last moved, and was recorded after.
+func (w *world) letTimePass() (stop func()) {
+	ctx, cancel := context.WithCancel(w.t.Context())
+	var passing sync.WaitGroup
+	passing.Go(func() {
+		for ticks := time.Tick(time.Second); ; w.Clock.Advance(time.Second) {
+			select {
+			case <-ticks:
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() { cancel(); passing.Wait() }
 }
 
 func (w *world) awaitTimers(cloud *fakes.Cloud, names ...string) {

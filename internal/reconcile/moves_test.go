@@ -27,6 +27,13 @@ func TestTheOldBackendTicksUntilTheNewIsRegistered(t *testing.T) {
 				t.Fatalf("on the way to %s it is on %s, want %s", backend, r.Backend, home)
 			}
 		}
+		cure := func(cloud *fakes.Cloud) {
+			t.Helper()
+			cloud.Fail(fakes.None)
+			w.Clock.Advance(10 * time.Second)
+			defer w.letTimePass()()
+			moveTo(cloud.Backend, client.RegistrationRegistered, cloud.Backend)
+		}
 		aws.Fail(fakes.Denied, fakes.Create)
 		gcp.Fail(fakes.Quota, fakes.Create)
 		moveTo(translate.Builtin, client.RegistrationRegistered, translate.Builtin)
@@ -34,16 +41,12 @@ func TestTheOldBackendTicksUntilTheNewIsRegistered(t *testing.T) {
 		w.Clock.Set(at(9, 0))
 		w.expectRuns("a", "09:00 builtin")
 
-		aws.Fail(fakes.None)
-		w.Clock.Advance(10 * time.Second)
-		moveTo(translate.AWS, client.RegistrationRegistered, translate.AWS)
+		cure(aws)
 		moveTo(translate.GCP, client.RegistrationError, translate.AWS)
 		w.fire(aws, at(9, 1))
 		w.expectRuns("a", "09:00 builtin", "09:01 aws")
 
-		gcp.Fail(fakes.None)
-		w.Clock.Advance(10 * time.Second)
-		moveTo(translate.GCP, client.RegistrationRegistered, translate.GCP)
+		cure(gcp)
 		w.awaitTimers(aws)
 		w.fire(gcp, at(9, 2))
 		w.expectRuns("a", "09:00 builtin", "09:01 aws", "09:02 gcp")
@@ -146,8 +149,11 @@ func TestChangingABackendsSettingsReplacesItsTimers(t *testing.T) {
 	w.expectRuns("a", "09:00 kubernetes")
 
 	w.cloud.Fail(fakes.None)
-	w.pass(client.ReconcileOptions{}) // which ends the backoff
-	timers := w.await("a", client.RegistrationRegistered).Timers
+	w.eventually("a pass ends the backoff", func() bool {
+		w.pass(client.ReconcileOptions{})
+		return w.Get("a").Registration.State == client.RegistrationRegistered
+	})
+	timers := w.Get("a").Registration.Timers
 	if len(timers) != 1 || timers[0].Name == old {
 		t.Fatalf("its timers are %+v", timers)
 	}

@@ -27,9 +27,9 @@ func TestTimersAreSharedAndReleased(t *testing.T) {
 		if report := w.pass(client.ReconcileOptions{}); report.Timers != 5 || len(report.Changes) != 0 || w.cloud.Writes() != 5 {
 			t.Errorf("after %d writes, a pass finds %+v", w.cloud.Writes(), report)
 		}
-		if metrics := w.Do("GET", "/metrics", "").Body; !strings.Contains(metrics, `cronbridge_timers{backend="gcp",state="registered"} 5`) {
-			t.Error("the metrics do not count five timers")
-		}
+		w.eventually("the metrics count five timers", func() bool { // a scrape leaves out what is slow to count
+			return strings.Contains(w.Do("GET", "/metrics", "").Body, `cronbridge_timers{backend="gcp",state="registered"} 5`)
+		})
 		if err := w.Client.DeleteGroup(t.Context(), "many"); err != nil {
 			t.Fatal(err)
 		}

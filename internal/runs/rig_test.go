@@ -35,7 +35,7 @@ func newRig(t testing.TB, database string, adjust ...func(*runs.Config)) *rig {
 		Settings: runs.Settings{
 			Namespace: "default", DefaultTimezone: "UTC", DefaultBackend: translate.Builtin, MaxBacklog: 250_000, MaxInFlight: 100,
 		},
-		Store:  servertest.Must(store.Open(t.Context(), store.Options{Database: database, Now: r.clock.Now, TrustNow: true}))(t),
+		Store:  servertest.OpenStore(t, store.Options{Database: database, Now: r.clock.Now, TrustNow: true}),
 		Guard:  guard,
 		Sender: webhook.NewSender(guard.Client(100), servertest.Must(webhook.ParseSecrets([]string{servertest.WebhookSecret}))(t), r.clock.Now),
 		Now:    r.clock.Now,

@@ -21,25 +21,40 @@ const (
 	WebhookSecret = "whsec_dGVzdC13ZWJob29rLXNlY3JldC0wMTIzNDU2Nzg5YWI="
 )
 
-// Patience is how long a test waits for what should happen at once, on a busy machine.
-const Patience = 30 * time.Second
+// Patience is how long a test waits for what should happen at once, on a machine that is busy and stalls.
+const Patience = 2 * time.Minute
 
-// API calls a running server. Its own methods fail the test on an error.
+// API calls a running server. Its own methods fail the test on an error. A call
+// is repeated only as [testenv.DespiteStalls] says, so the test sees every prompt refusal.
 type API struct {
 	URL     string
-	Client  *client.Client // has the API token, and never retries
-	Invoker *client.Client // has the invoke token, and never retries
-	t       testing.TB
+	Client  *client.Client // has the API token
+	Invoker *client.Client // has the invoke token
+
+	t           testing.TB
+	http        *http.Client
+	connections *http.Transport // not the default, whose connections each httptest server closes
 }
 
 // Connect returns the API of the server at url.
 func Connect(t testing.TB, url string) *API {
 	t.Helper()
-	return &API{
-		URL: url, t: t,
-		Client:  Must(client.New(url, APIToken, client.WithRetries(0)))(t),
-		Invoker: Must(client.New(url, InvokeToken, client.WithRetries(0)))(t),
-	}
+	a := &API{URL: url, t: t, connections: &http.Transport{}}
+	t.Cleanup(a.connections.CloseIdleConnections)
+	return a.through(steadyTransport{t, a.connections})
+}
+
+// Once returns an API that repeats no call, for a test that itself keeps the server waiting.
+func (a *API) Once() *API {
+	return a.through(a.connections)
+}
+
+func (a *API) through(transport http.RoundTripper) *API {
+	changed := *a
+	changed.http = &http.Client{Transport: transport, Timeout: 2 * Patience}
+	changed.Client = Must(client.New(a.URL, APIToken, client.WithRetries(0), client.WithHTTPClient(changed.http)))(a.t)
+	changed.Invoker = Must(client.New(a.URL, InvokeToken, client.WithRetries(0), client.WithHTTPClient(changed.http)))(a.t)
+	return &changed
 }
 
 // Must fails the test if a call did, as in Must(call())(t).
@@ -123,7 +138,7 @@ func (a *API) Do(method, path, body string, header ...string) Response {
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := a.http.Do(request)
 	if err != nil {
 		a.t.Error(err)
 		return Response{}

@@ -107,6 +107,10 @@ func (h *Hub) Received() []Webhook {
 // Wait returns every request so far, once there are at least count.
 func (h *Hub) Wait(count int) []Webhook {
 	h.t.Helper()
-	testenv.Eventually(h.t, Patience, fmt.Sprintf("the hub has %d webhooks", count), func() bool { return len(h.Received()) >= count })
+	testenv.Eventually(h.t, Patience, fmt.Sprintf("the hub has %d webhooks", count), func() bool {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		return len(h.received) >= count
+	})
 	return h.Received()
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"testing"
 	"time"
 
@@ -75,12 +74,12 @@ func (s *Server) Start() {
 	t.Helper()
 	ctx, cancel := context.WithCancel(context.Background())
 	cfg := s.Config
-	cfg.Store = Must(store.Open(ctx, s.Options))(t)
+	cfg.Store = OpenStore(t, s.Options)
 	listener := Must(new(net.ListenConfig).Listen(ctx, "tcp", s.address))(t)
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Run(ctx, cfg, listener) }()
 	s.stop = func() {
-		http.DefaultClient.CloseIdleConnections()
+		s.connections.CloseIdleConnections()
 		cancel()
 		if err := <-stopped; err != nil {
 			t.Errorf("the server stopped with: %v", err)
@@ -90,6 +89,16 @@ func (s *Server) Start() {
 		}
 	}
 	testenv.Eventually(t, Patience, "the server is ready", func() bool { return s.Client.Ready(ctx) == nil })
+}
+
+// OpenStore opens a database, which the caller closes.
+func OpenStore(t testing.TB, options store.Options) (opened *store.Store) {
+	t.Helper()
+	err := testenv.DespiteStalls(t, func() (err error) {
+		opened, err = store.Open(context.Background(), options)
+		return err
+	})
+	return Must(opened, err)(t)
 }
 
 // Stop shuts the server down cleanly, if it is running.

@@ -66,7 +66,7 @@ func (s *sharedServer) reserve(t testing.TB) (*Postgres, string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.server == nil {
-		server := newPostgres(t, "-c fsync=off -c synchronous_commit=off -c full_page_writes=off")
+		server := newPostgres(t, unsynced)
 		server.Start(t)
 		s.server = server
 	}

@@ -28,11 +28,18 @@ type Postgres struct {
 // the test binary panics, times out or is killed, when no cleanup would run.
 const janitorScript = `read -r _; "$1" stop -D data -m immediate; cd / && rm -rf "$2"`
 
-// StartPostgres starts a server of the test's own, with commits synced, and
-// removes it when the test ends.
+// unsynced keeps a server from waiting for the disk.
+const unsynced = "-c fsync=off -c synchronous_commit=off -c full_page_writes=off"
+
+// StartPostgres starts a server of the test's own, and removes it when the test
+// ends. Only a benchmark's syncs its commits.
 func StartPostgres(t testing.TB) *Postgres {
 	t.Helper()
-	p := newPostgres(t, "")
+	options := unsynced
+	if _, measured := t.(*testing.B); measured {
+		options = ""
+	}
+	p := newPostgres(t, options)
 	t.Cleanup(func() {
 		if err := p.remove(); err != nil {
 			t.Error(err)
@@ -45,13 +52,13 @@ func StartPostgres(t testing.TB) *Postgres {
 // Start starts a stopped server, and returns once it accepts connections.
 func (p *Postgres) Start(t testing.TB) {
 	t.Helper()
-	p.run(t, p.pgCtl, "start", "-D", "data", "-l", "server.log", "-o", p.options)
+	p.run(t, p.pgCtl, "start", "-t", "180", "-D", "data", "-l", "server.log", "-o", p.options)
 }
 
 // Stop breaks the server's connections and shuts it down.
 func (p *Postgres) Stop(t testing.TB) {
 	t.Helper()
-	p.run(t, p.pgCtl, "stop", "-D", "data", "-m", "fast")
+	p.run(t, p.pgCtl, "stop", "-t", "180", "-D", "data", "-m", "fast")
 }
 
 // Restart stops the server and starts it again.
@@ -74,7 +81,7 @@ func newPostgres(t testing.TB, options string) *Postgres {
 		Addr:    fmt.Sprintf("127.0.0.1:%d", port),
 		dir:     dir,
 		pgCtl:   pgCtl,
-		options: fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c max_connections=300 %s", port, options),
+		options: fmt.Sprintf("-h 127.0.0.1 -p %d -k '' -c max_connections=500 %s", port, options),
 		process: unprivileged(t, dir),
 	}
 	p.URL = p.databaseURL("postgres")

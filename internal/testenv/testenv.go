@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -36,22 +37,38 @@ func Tool(t testing.TB, name string) string {
 
 // FreePort returns a loopback port on which nothing listens. It lies below the
 // range that the kernel hands out, so that no outgoing connection can take it
-// while a server starts or restarts.
+// while a server starts or restarts. Until the test ends, no other is given it.
 func FreePort(t testing.TB) int {
 	t.Helper()
 	const lowest, highest = 12000, 32000
 	var err error
 	for range 100 {
 		port := lowest + rand.IntN(highest-lowest)
-		var listener *net.TCPListener
-		listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-		if err == nil {
-			_ = listener.Close()
+		if err = reservePort(t, port); err == nil {
 			return port
 		}
 	}
 	t.Fatalf("find a free port: %v", err)
 	return 0
+}
+
+// reservePort holds the UDP port of the same number, as a lock that every test binary sees.
+func reservePort(t testing.TB, port int) error {
+	loopback := net.IPv4(127, 0, 0, 1)
+	lock, err := net.ListenUDP("udp", &net.UDPAddr{IP: loopback, Port: port})
+	if err != nil {
+		return err
+	}
+	t.Cleanup(func() { _ = lock.Close() })
+
+	// A process that was forked now would keep the trial listener open for a while.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	trial, err := net.ListenTCP("tcp", &net.TCPAddr{IP: loopback, Port: port})
+	if err != nil {
+		return err
+	}
+	return trial.Close()
 }
 
 // Eventually waits until holds reports true, and fails the test if that takes
