@@ -202,7 +202,7 @@ func TestRemoteDoctorNamesTheHopThatFailed(t *testing.T) {
 
 	cloud.SendTo(s.URL, "another-token")
 	cloud.Intercept(func(call fakes.Call) fakes.Fault {
-		if call.Op == fakes.Read && call.Applied { // so the probe ticks before the doctor begins to wait
+		if call.Op == fakes.Read { // so the probe ticks before the doctor begins to wait
 			cloud.Fire(time.Now(), time.Now().Add(time.Minute))
 		}
 		return fakes.None
