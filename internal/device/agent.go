@@ -188,8 +188,21 @@ func (a *Agent) look() time.Time {
 	if now.Sub(a.lookedAt) > maxLate || now.Before(a.awakeSince) {
 		a.awakeSince = now
 	}
+	if now.Before(a.lookedAt) {
+		a.moveWaits(now.Sub(a.lookedAt))
+	}
 	a.lookedAt = now
 	return now
+}
+
+// moveWaits keeps recurring runs' waits as long as they were when the clock is set
+// back. Otherwise each would hold up its schedule until the clock had caught up.
+func (a *Agent) moveWaits(by time.Duration) {
+	for _, r := range a.runs {
+		if !r.OneTime {
+			r.WakeAt, r.Deadline = r.WakeAt.Add(by), r.Deadline.Add(by)
+		}
+	}
 }
 
 // now is the wall clock alone, with neither the device's zone nor a monotonic reading.

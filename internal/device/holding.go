@@ -32,14 +32,19 @@ type holding struct {
 	past   spans
 }
 
-func (h *holding) parse() error {
-	timing, diagnostics := schedule.Parse(h.Timing, schedule.Defaults{})
-	if timing == nil {
-		return errors.New(diagnostics[0].Message)
+func (h *holding) parse() (err error) {
+	if h.timing, err = parseTiming(h.Timing); err == nil {
+		h.moveCursor(h.Cursor)
 	}
-	h.timing = timing
-	h.moveCursor(h.Cursor)
-	return nil
+	return err
+}
+
+func parseTiming(t schedule.Timing) (*schedule.Schedule, error) {
+	timing, diagnostics := schedule.Parse(t, schedule.Defaults{})
+	if timing == nil {
+		return nil, errors.New(diagnostics[0].Message)
+	}
+	return timing, nil
 }
 
 // active reports whether the device is to run the schedule's occurrences.

@@ -44,21 +44,45 @@ func (a *Agent) Load(namespace string, definitions map[string]*handover.Definiti
 	return nil
 }
 
-// follow makes the device's schedules those of a plan. What is due is settled
-// first, as the schedules were.
+// follow makes the device's schedules those of a plan. One plan may bring several
+// changes that were made at different times, so what is due is settled before each
+// kind: none may pass over an occurrence that an earlier one gave the device.
 func (a *Agent) follow(plan *handover.Plan) error {
-	now := a.look()
+	now, refused := a.look(), a.owed
+	a.owed = nil
 	a.settle(now)
 
+	a.changeHands(plan.Orders, now) // under the former terms, which say when it stopped
 	was := a.identity
 	a.identity.Device, a.identity.Namespace = plan.Device, plan.Namespace
 	a.identity.Terms, a.identity.AccessUntil = plan.Terms, plan.AccessUntil
 	if a.identity != was {
 		a.state.put(kindIdentity, "", a.identity)
 	}
-	wanted := make(map[string]string, len(plan.Orders))
+	a.settle(now)
+
 	for i := range plan.Orders {
-		wanted[plan.Orders[i].ScheduleID] = plan.Orders[i].Assignment
+		switch order := &plan.Orders[i]; {
+		case order.Return:
+		case order.Definition != nil:
+			if err := a.store(order, now); err != nil {
+				return err
+			}
+		default:
+			if i := slices.IndexFunc(refused, func(o owed) bool { return o.Assignment == order.Assignment && o.Refused == order.Version }); i >= 0 {
+				a.owed = append(a.owed, refused[i])
+			}
+		}
+	}
+	a.settle(now) // which arms one-time schedules
+	return a.state.commit()
+}
+
+// changeHands drops, gives up and takes over schedules, as they are stored.
+func (a *Agent) changeHands(orders []handover.Order, now time.Time) {
+	wanted := make(map[string]string, len(orders))
+	for i := range orders {
+		wanted[orders[i].ScheduleID] = orders[i].Assignment
 	}
 	for id, h := range a.holdings {
 		if wanted[id] != h.Assignment {
@@ -68,55 +92,36 @@ func (a *Agent) follow(plan *handover.Plan) error {
 			a.cfg.Log.Info("dropped a schedule", "schedule", id)
 		}
 	}
-	refused := a.owed
-	a.owed = nil
-	for i := range plan.Orders {
-		if err := a.obey(&plan.Orders[i], refused, now); err != nil {
-			return err
+	for i := range orders {
+		switch order, h := &orders[i], a.holdings[orders[i].ScheduleID]; {
+		case order.Return && h == nil:
+			a.owed = append(a.owed, owed{Assignment: order.Assignment, Release: &handover.Release{}})
+		case order.Return:
+			a.giveUp(h, now)
+		case h != nil:
+			a.takeOver(h, order.From)
 		}
 	}
-	a.settle(now) // which arms one-time schedules
-	return a.state.commit()
 }
 
-// obey applies one order. refused is what the device has turned down so far.
-func (a *Agent) obey(order *handover.Order, refused []owed, now time.Time) (err error) {
-	h := a.holdings[order.ScheduleID]
-	switch {
-	case order.Return && h == nil:
-		a.owed = append(a.owed, owed{Assignment: order.Assignment, Release: &handover.Release{}})
-		return nil
-	case order.Return:
-		a.giveUp(h, now)
-		return nil
-	case order.Definition != nil:
-		if h, err = a.store(order, h, now); err != nil {
-			return err
-		}
-	default:
-		if i := slices.IndexFunc(refused, func(o owed) bool { return o.Assignment == order.Assignment && o.Refused == order.Version }); i >= 0 {
-			a.owed = append(a.owed, refused[i])
-		}
+// takeOver makes a schedule's occurrences the device's from an instant, if that is news.
+func (a *Agent) takeOver(h *holding, from time.Time) {
+	if h.From.Equal(from) {
+		return
 	}
-	if h != nil && !h.From.Equal(order.From) {
-		h.From = order.From
-		if h.moveCursor(time.Time{}); order.Definition != nil { // an edit is not in force for the time before it came
-			h.moveCursor(now)
-		}
-		a.state.put(kindHolding, h.ScheduleID, h)
-		a.cfg.Log.Info("took a schedule over", "schedule", h.ScheduleID, "revision", h.Revision)
-	}
-	return nil
+	h.From = from
+	h.moveCursor(time.Time{})
+	a.state.put(kindHolding, h.ScheduleID, h)
+	a.cfg.Log.Info("took a schedule over", "schedule", h.ScheduleID, "revision", h.Revision)
 }
 
-// store keeps an order's definition, in place of that of old if it is not nil,
-// and returns the holding as it then is. A version that it cannot run changes nothing.
-func (a *Agent) store(order *handover.Order, old *holding, now time.Time) (_ *holding, err error) {
-	h := holding{ScheduleID: order.ScheduleID, Assignment: order.Assignment}
+// store puts an order's definition in force from now. A version that the device cannot run changes nothing.
+func (a *Agent) store(order *handover.Order, now time.Time) (err error) {
+	old, h := a.holdings[order.ScheduleID], holding{ScheduleID: order.ScheduleID, Assignment: order.Assignment}
 	if old != nil {
 		h = *old
 	} else if h.past, err = load[spans](a.state, kindPast, h.ScheduleID); err != nil {
-		return nil, err
+		return err
 	}
 	d := order.Definition
 	h.Version, h.Revision, h.Paused, h.Timing, h.DelayMS = order.Version, d.Revision, d.Paused, d.Timing, d.DelayMS
@@ -129,19 +134,35 @@ func (a *Agent) store(order *handover.Order, old *holding, now time.Time) (_ *ho
 	if problem != nil {
 		a.owed = append(a.owed, owed{Assignment: order.Assignment, Refused: order.Version, Problem: "on the device, " + problem.Error()})
 		a.cfg.Log.Warn("cannot take a schedule", "schedule", h.ScheduleID, "revision", d.Revision, "error", problem)
-		return old, nil
+		return nil
 	}
 	if at, _ := h.timing.Once(); h.Paused || !h.ArmedFor.Equal(at) {
 		h.ArmedFor = time.Time{}
 	}
+	a.takeOver(&h, order.From)
 	h.moveCursor(now)
 	a.holdings[h.ScheduleID] = &h
 	a.state.put(kindHolding, h.ScheduleID, &h)
 	a.state.put(kindDefinition, h.ScheduleID, d)
-	if old != nil {
-		a.cfg.Log.Info("updated a schedule", "schedule", h.ScheduleID, "revision", h.Revision, "paused", h.Paused)
+	if old == nil {
+		return nil
 	}
-	return &h, nil
+	a.cfg.Log.Info("updated a schedule", "schedule", h.ScheduleID, "revision", h.Revision, "paused", h.Paused)
+	return a.keepRevision(h.ScheduleID)
+}
+
+// keepRevision gives a schedule's unfinished runs their own copy of the definition that the next commit replaces.
+func (a *Agent) keepRevision(scheduleID string) (err error) {
+	for _, r := range a.runs {
+		if r.ScheduleID != scheduleID {
+			continue
+		}
+		if r.Replaced, err = a.definitionOf(r); err != nil {
+			return err
+		}
+		a.state.put(kindRun, r.ID, r)
+	}
+	return nil
 }
 
 // giveUp stops a schedule for good. The runs that it has begun go on to their end.

@@ -36,6 +36,8 @@ type run struct {
 	WakeAt   time.Time `json:"wake_at"`           // when it may next be sent
 	Deadline time.Time `json:"deadline"`          // and when it no longer may
 
+	Replaced *handover.Definition `json:"replaced,omitempty"` // its revision, once an update has replaced that
+
 	// These are fixed at the first attempt, so that each has the same body.
 	definition *handover.Definition
 	firing     webhook.Firing
@@ -92,15 +94,27 @@ func (a *Agent) chooseSends(now time.Time) ([]*run, error) {
 	return chosen, nil
 }
 
+// definitionOf returns the revision under which a run's occurrence was settled.
+func (a *Agent) definitionOf(r *run) (*handover.Definition, error) {
+	if r.Replaced != nil {
+		return r.Replaced, nil
+	}
+	definition, err := load[*handover.Definition](a.state, kindDefinition, r.ScheduleID)
+	if err == nil && definition == nil {
+		err = a.state.damaged(errors.New("a schedule's definition is missing"))
+	}
+	return definition, err
+}
+
 // compose makes a run's webhook.
 func (a *Agent) compose(r *run, now time.Time) error {
-	h := a.holdings[r.ScheduleID]
-	definition, err := load[*handover.Definition](a.state, kindDefinition, r.ScheduleID)
+	definition, err := a.definitionOf(r)
 	if err != nil {
 		return err
 	}
-	if definition == nil {
-		return a.state.damaged(errors.New("a schedule's definition is missing"))
+	timing, err := parseTiming(definition.Timing)
+	if err != nil {
+		return a.state.damaged(err)
 	}
 	if r.FiredAt.IsZero() {
 		r.FiredAt = now
@@ -108,25 +122,25 @@ func (a *Agent) compose(r *run, now time.Time) error {
 	if !r.OneTime {
 		r.Deadline = r.FiredAt.Add(maxRunTime)
 	}
-	zone := h.timing.Location()
+	zone, lastSucceeded := timing.Location(), a.holdings[r.ScheduleID].LastSucceeded
 	optional := func(t time.Time, exists bool) *time.Time {
 		if !exists {
 			return nil
 		}
 		return new(t.In(zone))
 	}
-	r.definition, r.Revision = definition, definition.Revision
+	r.definition = definition
 	r.firing = webhook.Firing{
 		RunID: r.ID, ScheduleID: r.ScheduleID, Revision: r.Revision, Source: string(client.SourceDevice),
 
 		ScheduledTime:         r.ScheduledTime.In(zone),
 		FiredAt:               r.FiredAt.In(zone),
 		LateByMS:              r.FiredAt.Sub(r.ScheduledTime).Milliseconds(),
-		PreviousScheduledTime: optional(h.timing.Prev(r.ScheduledTime)),
-		NextScheduledTime:     optional(h.timing.Next(r.ScheduledTime)),
-		LastSucceededTime:     optional(h.LastSucceeded, !h.LastSucceeded.IsZero()),
+		PreviousScheduledTime: optional(timing.Prev(r.ScheduledTime)),
+		NextScheduledTime:     optional(timing.Next(r.ScheduledTime)),
+		LastSucceededTime:     optional(lastSucceeded, !lastSucceeded.IsZero()),
 
-		Timezone: h.Timing.Timezone, Expression: h.Timing.Expression, Payload: definition.Payload,
+		Timezone: definition.Timing.Timezone, Expression: definition.Timing.Expression, Payload: definition.Payload,
 	}
 	return nil
 }
