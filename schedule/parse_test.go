@@ -133,6 +133,8 @@ func TestRefusedTimings(t *testing.T) {
 		{withDST(cron("@daily"), "move", "both"), "syntax dst.gap; syntax dst.repeat"},
 		{within(cron("@daily"), "", "", "someday"), "syntax active_window.days"},
 		{within(cron("@daily"), "", "", "5L"), "syntax active_window.days"},
+		{within(cron("@daily"), "", "", "0 6"), "syntax active_window.days"},
+		{within(cron("@daily"), "", "", "0 1-5"), "syntax active_window.days"},
 		{within(cron("@daily"), "09:00", "9:00"), "conflicting_fields active_window.to"},
 		{bounded(cron("@daily"), today, today), "conflicting_fields end_at"},
 		{bounded(schedule.Timing{RunAt: today}, today, ""), "conflicting_fields start_at"},

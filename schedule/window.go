@@ -1,7 +1,7 @@
 package schedule
 
 import (
-	"strings"
+	"regexp"
 	"time"
 )
 
@@ -125,13 +125,16 @@ func parseWindow(given *Window) (window, *Diagnostic) {
 	return w, nil
 }
 
+// spacedSignPattern leaves a space between two values alone: without it, "0 6" would read as 6.
+var spacedSignPattern = regexp.MustCompile(` *([,/-]) *`)
+
 // parseWindowDays reads each entry as the weekday field of an expression, so
 // "Monday", "mon-fri" and "1" all serve.
 func parseWindowDays(entries []string) (Set, *Diagnostic) {
 	var days Set
 	for _, entry := range entries {
 		var src source
-		src.tokens[dayOfWeek].text = plainText(strings.Join(strings.Fields(trim(entry)), ""))
+		src.tokens[dayOfWeek].text = spacedSignPattern.ReplaceAllString(plainText(trim(entry)), "$1")
 		if src.parseField(dayOfWeek) != nil || src.relative != (relativeDays{}) {
 			return 0, refusal(CodeSyntax, "active_window.days", "%s is not a weekday. Use mon, tue, wed, thu, fri, sat or sun.", quote(entry))
 		}
