@@ -215,6 +215,14 @@ func (a *Agent) hasAccess(at time.Time) bool {
 	return a.identity.AccessUntil.IsZero() || at.Before(a.identity.AccessUntil)
 }
 
+// horizon is the last instant, up to now, at which the device had access.
+func (a *Agent) horizon(now time.Time) time.Time {
+	if a.hasAccess(now) {
+		return now
+	}
+	return a.identity.AccessUntil.Add(-time.Millisecond)
+}
+
 // drain waits for the runs in flight, and cuts off those that outlast its patience.
 func (a *Agent) drain(patience time.Duration) error {
 	cutOff := time.AfterFunc(patience, func() {

@@ -171,10 +171,7 @@ func (a *Agent) giveUp(h *holding, now time.Time) {
 		return
 	}
 	if h.GivenUp = true; !h.From.IsZero() {
-		h.StoppedAt = now
-		if !a.hasAccess(now) {
-			h.StoppedAt = earlier(now, a.identity.AccessUntil.Add(-time.Millisecond))
-		}
+		h.StoppedAt = a.horizon(now)
 	}
 	a.state.put(kindHolding, h.ScheduleID, h)
 }

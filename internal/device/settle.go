@@ -55,10 +55,7 @@ func (a *Agent) settleRecurring(h *holding, now time.Time) {
 	if now.Before(h.Cursor) && h.Cursor.After(h.From) { // the clock was set back
 		h.moveCursor(now)
 	}
-	horizon := now
-	if !a.hasAccess(now) {
-		horizon = a.identity.AccessUntil.Add(-time.Millisecond)
-	}
+	horizon := a.horizon(now)
 	if h.next.IsZero() || h.next.After(horizon) {
 		return
 	}

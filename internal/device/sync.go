@@ -1,19 +1,13 @@
 package device
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"net/http"
-	"net/url"
 	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/cronbridge/cronbridge/client"
@@ -21,26 +15,12 @@ import (
 )
 
 const (
-	callTimeout  = time.Minute
-	maxPlanBytes = 64 << 20
-
 	// reportDelay lets the runs of one burst go in one call.
 	reportDelay = time.Second
 
 	// maxSkew is how far the device's clock may be from the server's without a warning.
 	maxSkew = time.Minute
 )
-
-// Server is how an agent reaches its server.
-type Server struct {
-	URL       string
-	Token     string
-	Poll      time.Duration // between calls when there is nothing to say
-	Transport http.RoundTripper
-}
-
-// errUnanswered marks a call that is worth making again.
-var errUnanswered = errors.New("no answer from the server")
 
 // keepInTouch calls the server until ctx ends.
 func (a *Agent) keepInTouch(ctx context.Context) error {
@@ -158,49 +138,4 @@ func (a *Agent) loseAccess() error {
 	a.identity.Terms = ""
 	a.state.put(kindIdentity, "", a.identity)
 	return a.state.commit()
-}
-
-// post returns a [*client.Problem] if the server itself turns the device away, and otherwise wraps errUnanswered.
-func (s *Server) post(ctx context.Context, call *handover.Call) (plan handover.Plan, err error) {
-	status, body, err := s.exchange(ctx, call)
-	if err != nil {
-		if failure, ok := errors.AsType[*url.Error](err); ok {
-			err = failure.Err
-		}
-		return plan, fmt.Errorf("%w at %s: %w", errUnanswered, s.URL, err)
-	}
-	// Anything between here and the server may answer 200, and an empty plan would drop every schedule.
-	if status == http.StatusOK && json.Unmarshal(body, &plan) == nil && plan.Terms != "" {
-		return plan, nil
-	}
-	var problem client.Problem
-	switch readable := json.Unmarshal(body, &problem) == nil; {
-	case !readable || problem.Code == "" || problem.Detail == "":
-		return plan, fmt.Errorf("%w at %s: something else answered %d", errUnanswered, s.URL, status)
-	case problem.Code == client.CodeUnauthorized || problem.Code == client.CodeConflict:
-		return plan, &problem
-	}
-	return plan, fmt.Errorf("%w at %s: %s", errUnanswered, s.URL, problem.Detail)
-}
-
-// exchange follows no redirect, which could take the token elsewhere.
-func (s *Server) exchange(ctx context.Context, call *handover.Call) (status int, body []byte, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	if body, err = json.Marshal(call); err != nil {
-		return 0, nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimRight(s.URL, "/")+handover.Path, bytes.NewReader(body))
-	if err != nil {
-		return 0, nil, err
-	}
-	request.Header.Set("Authorization", "Bearer "+s.Token)
-	request.Header.Set("Content-Type", "application/json")
-	response, err := s.Transport.RoundTrip(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxPlanBytes))
-	return response.StatusCode, body, err
 }
