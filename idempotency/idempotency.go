@@ -16,8 +16,6 @@ import (
 const (
 	// Header carries a request's key.
 	Header = "Idempotency-Key"
-	// ReplayedHeader is "true" on an answer that was first given to an earlier request.
-	ReplayedHeader = "Idempotent-Replayed"
 	// Lifetime is how long a Store keeps a key.
 	Lifetime = 24 * time.Hour
 

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/cronbridge/cronbridge/schedule"
 )
 
 // Timer is one alarm in a provider's own grammar. It holds nothing but timing,
@@ -43,30 +41,6 @@ func (t Timer) StartAfter(now time.Time) time.Time {
 func (t Timer) At() (time.Time, bool) {
 	at, err := time.Parse(atLayout, t.Expression)
 	return at, err == nil
-}
-
-// MinGap is a lower bound, of at least a minute, on the time between two ticks.
-// For a cron line it goes by the minutes alone, and so is at most an hour.
-func (t Timer) MinGap() time.Duration {
-	if period, ok := t.period(); ok {
-		return time.Duration(period) * time.Second
-	}
-	field, _, _ := strings.Cut(strings.TrimPrefix(t.Expression, "cron("), " ")
-	hourly, _ := schedule.Parse(schedule.Timing{Expression: field + " * * * *"}, schedule.Defaults{})
-	if hourly == nil {
-		return time.Minute
-	}
-	c, _ := hourly.Cron()
-	minutes := c.Minutes
-	if t.Timezone != "UTC" {
-		// Clocks change by multiples of half an hour.
-		minutes |= (minutes<<30 | minutes>>30) & everyMinute
-	}
-	gap, previous := 60, minutes.Max()-60
-	for m := range minutes.All() {
-		gap, previous = min(gap, m-previous), m
-	}
-	return time.Duration(gap) * time.Minute
 }
 
 // period returns a rate's period in seconds.

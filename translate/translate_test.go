@@ -214,21 +214,6 @@ func TestARateIsKnownByItsPhase(t *testing.T) {
 	}
 }
 
-func TestTimerMinGap(t *testing.T) {
-	for timer, want := range map[translate.Timer]time.Duration{
-		{Expression: "rate(2 days)", Timezone: "UTC"}:               48 * time.Hour,
-		{Expression: "cron(5/20 * * * ? *)", Timezone: "UTC"}:       20 * time.Minute,
-		{Expression: "2,55 9-17 * * *", Timezone: "UTC"}:            7 * time.Minute,
-		{Expression: "0 9 * * *", Timezone: "UTC"}:                  time.Hour,
-		{Expression: "45 1 * * *", Timezone: "Australia/Lord_Howe"}: 30 * time.Minute,
-		{Expression: "at(2027-08-15T07:30:00)", Timezone: "UTC"}:    time.Minute,
-	} {
-		if got := timer.MinGap(); got != want {
-			t.Errorf("%+v: MinGap = %v, want %v", timer, got, want)
-		}
-	}
-}
-
 func FuzzValidate(f *testing.F) {
 	f.Add("* 30 2 L,15W * 0#5", "", "Pacific/Chatham", "22:00", int64(0))
 	f.Add("TZ=Africa/Cairo 5 0 0 ? feb sunday", "", "", "", int64(1_800_000_000))

@@ -8,7 +8,6 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
-	"net/netip"
 	"time"
 
 	"github.com/cronbridge/cronbridge/webhook"
@@ -43,13 +42,13 @@ func Example() {
 	// succeeded
 }
 
-func ExampleGuard_Check() {
+func ExampleGuard_CheckURL() {
 	guard, err := webhook.NewGuard([]string{"10.1.0.0/16"})
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(guard.Check(netip.MustParseAddr("10.1.2.3")))
-	fmt.Println(guard.Check(netip.MustParseAddr("10.2.0.1")))
+	fmt.Println(guard.CheckURL("http://10.1.2.3/hook"))
+	fmt.Println(guard.CheckURL("http://10.2.0.1/hook"))
 	// Output:
 	// <nil>
 	// the target's address 10.2.0.1 is private: to deliver there, add 10.2.0.1 to --allow-targets

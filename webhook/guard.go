@@ -43,12 +43,12 @@ func NewGuard(allowed []string) (*Guard, error) {
 	return &g, nil
 }
 
-// Check reports why an address may not be a target, or nil if it may.
-func (g *Guard) Check(addr netip.Addr) error {
+// check reports why an address may not be a target, or nil if it may.
+func (g *Guard) check(addr netip.Addr) error {
 	addr = addr.WithZone("").Unmap()
 	// An IPv6 address that leads to an IPv4 one must pass as both.
 	if inner, ok := embeddedIPv4(addr); ok {
-		if err := g.Check(inner); err != nil {
+		if err := g.check(inner); err != nil {
 			return err
 		}
 	}
@@ -71,7 +71,7 @@ func (g *Guard) CheckURL(rawURL string) error {
 		return err
 	}
 	if addr, err := netip.ParseAddr(u.Hostname()); err == nil {
-		return g.Check(addr)
+		return g.check(addr)
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (c *dialCheck) admit(g *Guard, resolved string) error {
 	if err != nil {
 		return err
 	}
-	if err := g.Check(address.Addr()); err != nil {
+	if err := g.check(address.Addr()); err != nil {
 		return err
 	}
 	c.admitted.Store(&address)

@@ -48,7 +48,7 @@ func smallestGap(t providers.Timer) time.Duration {
 		gap, _ := hourly.MinGap()
 		return gap
 	}
-	return t.MinGap()
+	return time.Minute
 }
 
 // retriesWithin returns the longest chain of retries that ends within nine
