@@ -32,6 +32,6 @@ const (
 
 // Due is what the built-in clock should do now.
 type Due struct {
-	Invocations []Invocation `json:"invocations" doc:"What is due, oldest first."`
+	Invocations []Invocation `json:"invocations" doc:"What is due, or will be within 40 ms, oldest first."`
 	NextInMS    int64        `json:"next_in_ms" doc:"With nothing due, how long until something is, by the database's clock. At most a minute."`
 }

@@ -8,15 +8,15 @@ import (
 	"github.com/cronbridge/cronbridge/internal/store"
 )
 
-// Due tells the built-in clock what to tick for now, or else how long it may
-// sleep. It goes by the store's time, so a clock that is ahead fires nothing early.
+// Due tells the built-in clock what to tick for now, which includes what is within
+// the gate's head start, or else how long it may sleep. It goes by the store's time.
 func (s *Service) Due(ctx context.Context, limit int) (client.Due, error) {
 	type lane struct {
 		name   store.Lane
 		delay  time.Duration
 		source client.Source
 	}
-	lanes := []lane{{store.LaneClock, 0, client.SourceBuiltin}}
+	lanes := []lane{{store.LaneClock, -headStart, client.SourceBuiltin}}
 	if s.cfg.Backstop > 0 {
 		lanes = append(lanes, lane{store.LaneRemote, s.cfg.Backstop, client.SourceBackstop})
 	}

@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -81,6 +82,7 @@ func (s *Service) holdEarly(ctx context.Context, ticks []*tick) error {
 
 // gateBatch judges many callers' ticks, in as few transactions as it can.
 func (s *Service) gateBatch(ctx context.Context, requests [][]*tick) error {
+	trustClock := true
 	for ticks := slices.Concat(requests...); len(ticks) > 0; {
 		if len(ticks) >= ticksPerBatch {
 			s.fullBatchAt.Store(new(time.Now()))
@@ -91,13 +93,20 @@ func (s *Service) gateBatch(ctx context.Context, requests [][]*tick) error {
 		}
 		var judged int
 		err := s.transact(ctx, ids, func(ctx context.Context, l *ledger) (err error) {
+			if trustClock {
+				l.runAhead(ticks)
+			}
 			judged, err = l.gate(ctx, ticks)
 			return err
 		})
-		if err != nil {
+		switch {
+		case errors.Is(err, store.ErrClockStalled):
+			trustClock = false
+		case err != nil:
 			return err
+		default:
+			ticks = ticks[judged:]
 		}
-		ticks = ticks[judged:]
 	}
 	return nil
 }
@@ -127,8 +136,8 @@ func (l *ledger) gate(ctx context.Context, ticks []*tick) (int, error) {
 			if t.result, err = l.settledAlready(ctx, e, at); err != nil {
 				return 0, err
 			}
-		case at > l.now:
-			t.result, t.early = client.Result{Outcome: client.OutcomeDeferred, Reason: client.ReasonTooEarly}, at.Sub(l.now)
+		case l.earlyBy(e, at) > 0:
+			t.result, t.early = client.Result{Outcome: client.OutcomeDeferred, Reason: client.ReasonTooEarly}, l.earlyBy(e, at)
 		default:
 			runs := l.settle(e, at, t.Source)
 			for _, run := range runs {

@@ -18,7 +18,7 @@ func (l *ledger) admit(e *entry, overdue, onTime []store.Instant, source client.
 	if e.policy.Overlap == client.OverlapSkip && e.halt == "" {
 		l.supersede(e)
 	}
-	e.foundIdle = e.foundIdle || e.Going+e.Queued == 0
+	e.foundIdle = e.foundIdle || e.idle()
 	busy, hadQueue := !e.foundIdle, e.Queued > 0
 	alone := len(overdue)+len(onTime) == 1
 
@@ -40,6 +40,11 @@ func (l *ledger) admit(e *entry, overdue, onTime []store.Instant, source client.
 			l.enqueue(e, run)
 		}
 	}
+}
+
+// idle reports whether a schedule has no run going or queued.
+func (e *entry) idle() bool {
+	return e.Going+e.Queued == 0
 }
 
 // skipAtItsPlace skips a run for overlap, but not before its place in the spread:

@@ -1,6 +1,8 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 )
@@ -31,4 +33,30 @@ func (s *Store) Time() time.Time {
 	}
 	last := s.heard.Load()
 	return last.shown.Time().Add(time.Since(last.taken))
+}
+
+// ErrClockStalled means that the clock did not reach the time of a commit when it should have.
+var ErrClockStalled = errors.New("the clock has stopped or stepped back")
+
+// CommitNoSoonerThan has the transaction write its rows, and then wait for an
+// instant. If that has not come within a time, it fails with [ErrClockStalled].
+func (tx *Tx) CommitNoSoonerThan(at Instant, within time.Duration) {
+	tx.notBefore, tx.giveUpAt = at, time.Now().Add(within)
+}
+
+// awaitCommitTime watches the clock for the last moments, since a sleep would overrun them.
+func (tx *Tx) awaitCommitTime(ctx context.Context) error {
+	const overrun = 2 * time.Millisecond
+	for tx.notBefore != 0 {
+		left := time.Until(tx.giveUpAt)
+		now, err := tx.Now(ctx)
+		if err != nil || now >= tx.notBefore {
+			return err
+		}
+		if left < 0 {
+			return ErrClockStalled
+		}
+		time.Sleep(min(tx.notBefore.Sub(now)-overrun, left))
+	}
+	return nil
 }

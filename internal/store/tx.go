@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"time"
 )
 
 // Tx is a transaction. The schedules and runs that it returns as pointers are
@@ -21,6 +22,9 @@ type Tx struct {
 	arrivals    []string // the ids of new schedule rows
 	pastStates  []*PastState
 	hasJobs     bool
+
+	notBefore Instant
+	giveUpAt  time.Time
 }
 
 // Update runs change in a transaction, and commits unless it returns an error.
@@ -95,6 +99,9 @@ func (tx *Tx) commit(ctx context.Context) error {
 		return err
 	}
 	if err := tx.announceArrivals(ctx); err != nil {
+		return err
+	}
+	if err := tx.awaitCommitTime(ctx); err != nil {
 		return err
 	}
 	defer tx.watch.statement()()

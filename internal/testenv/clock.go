@@ -7,8 +7,9 @@ import (
 
 // Clock is a clock that moves only when told to. It is safe for concurrent use.
 type Clock struct {
-	mu  sync.Mutex
-	now time.Time
+	mu   sync.Mutex
+	now  time.Time
+	step time.Duration
 }
 
 // NewClock returns a clock that stands at now.
@@ -20,7 +21,9 @@ func NewClock(now time.Time) *Clock {
 func (c *Clock) Now() time.Time {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.now
+	now := c.now
+	c.now = now.Add(c.step)
+	return now
 }
 
 // Set moves the clock to now, forwards or backwards.
@@ -35,4 +38,11 @@ func (c *Clock) Advance(d time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.now = c.now.Add(d)
+}
+
+// AdvanceAtEachReading has the clock move on by d whenever it has been read.
+func (c *Clock) AdvanceAtEachReading(d time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.step = d
 }

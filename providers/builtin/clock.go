@@ -23,7 +23,7 @@ type Tick struct {
 
 // Gate is all that the clock needs.
 type Gate interface {
-	// Due returns up to limit ticks that are due now. If there are none, it says
+	// Due returns up to limit ticks to invoke now. If there are none, it says
 	// how long until there is one.
 	Due(ctx context.Context, limit int) (ticks []Tick, nextIn time.Duration, err error)
 
