@@ -30,7 +30,8 @@ func (s steadyTransport) RoundTrip(request *http.Request) (response *http.Respon
 				return err
 			}
 		}
-		if response, err = s.next.RoundTrip(attempt); err == nil && response.StatusCode == http.StatusServiceUnavailable {
+		response, err = s.next.RoundTrip(attempt) //nolint:bodyclose // by the next try, or else the caller
+		if err == nil && response.StatusCode == http.StatusServiceUnavailable {
 			return errUnavailable
 		}
 		return err
