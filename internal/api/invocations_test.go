@@ -188,9 +188,10 @@ func TestOverTheBacklogOnlyDuplicatesAreAnswered(t *testing.T) {
 func TestDueSaysWhatToTickAndHowLongToSleep(t *testing.T) {
 	eachServer(t, func(t *testing.T, s *servertest.Server, hub *servertest.Hub) {
 		s.Put("a", cron("0 9 * * *", hub))
-		expect(t, s.Do("GET", "/v1/due", ""), 200, `{"invocations":[],"next_in_ms":30000}`)
-		s.Clock.Set(nine())
+		expect(t, s.Do("GET", "/v1/due", ""), 200, `{"invocations":[],"next_in_ms":29960}`)
+		s.Clock.Set(nine().Add(-40 * time.Millisecond)) // the gate's head start
 		due := servertest.Must(s.Invoker.Due(t.Context(), 10))(t)
+		s.Clock.Set(nine())
 		servertest.Must(s.Invoker.InvokeBatch(t.Context(), due.Invocations))(t)
 		if source := hub.Wait(1)[0].Source; source != "builtin" {
 			t.Errorf("the source is %s", source)

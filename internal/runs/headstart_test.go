@@ -5,23 +5,8 @@ import (
 	"time"
 
 	"github.com/cronbridge/cronbridge/client"
-	"github.com/cronbridge/cronbridge/internal/servertest"
 	"github.com/cronbridge/cronbridge/internal/testenv"
 )
-
-func TestWhatIsAboutToComeIsDue(t *testing.T) {
-	play(t, func(t *testing.T, s *scene) {
-		s.minutely("a", client.Policy{})
-		s.Clock.Set(clockAt("09:00").Add(-100 * time.Millisecond))
-		if due := servertest.Must(s.Client.Due(t.Context(), 10))(t); len(due.Invocations) != 0 || due.NextInMS != 60 {
-			t.Errorf("100 ms before, got %+v, want a sleep of 60 ms", due)
-		}
-		s.Clock.Advance(60 * time.Millisecond)
-		if due := servertest.Must(s.Client.Due(t.Context(), 10))(t); len(due.Invocations) != 1 {
-			t.Errorf("40 ms before, got %+v, want the occurrence", due)
-		}
-	})
-}
 
 func TestAHeadStartOnAClockThatStopsLeavesNothing(t *testing.T) {
 	t.Parallel()
