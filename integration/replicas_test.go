@@ -90,9 +90,9 @@ func TestThreeReplicasKilledInTurnAtATickLoseNothing(t *testing.T) {
 			s.start(t)
 		}
 	}
-	killInTurn(0)
-	killInTurn(8 * time.Millisecond) // about when the gate commits
-	release := holdReplies(hub, 0)   // so that whichever one delivers dies waiting
+	killInTurn(-20 * time.Millisecond) // while the gate holds its locks
+	killInTurn(time.Millisecond)       // about when it commits
+	release := holdReplies(hub, 0)     // so that whichever one delivers dies waiting
 	killInTurn(100 * time.Millisecond)
 	release()
 
