@@ -2,6 +2,7 @@ package runs
 
 import (
 	"context"
+	"slices"
 	"sync"
 	"time"
 )
@@ -9,13 +10,14 @@ import (
 // batcher lets concurrent callers share a transaction, and so a synced commit.
 // Whatever arrives while one batch is being flushed makes up the next.
 type batcher[T any] struct {
-	limit  int                  // a batch takes no more items once it weighs this much
-	weigh  func(T) int          // nil weighs each item as 1
-	linger func() time.Duration // how long to let a batch fill; nil for no wait
-	flush  func(context.Context, []T) error
+	limit   int                  // a batch takes no more items once it weighs this much
+	weigh   func(T) int          // nil weighs each item as 1
+	linger  func() time.Duration // how long to let a batch fill; nil for no wait
+	hurried chan struct{}        // ends a linger; it needs room for one
+	flush   func(context.Context, []T) error
 
 	mu       sync.Mutex
-	waiting  []batched[T]
+	waiting  []batched[T] // oldest first, the batch being flushed included
 	flushing bool
 }
 
@@ -47,28 +49,49 @@ func (b *batcher[T]) do(ctx context.Context, item T) error {
 	}
 }
 
+// hurry returns once the items that match have been flushed, and cuts short their lingering.
+func (b *batcher[T]) hurry(match func(T) bool) {
+	var flushed sync.WaitGroup
+	b.mu.Lock()
+	for i, waiter := range slices.Backward(b.waiting) {
+		if match(waiter.item) {
+			flushed.Add(1)
+			b.waiting[i].done = func(err error) {
+				waiter.done(err)
+				flushed.Done()
+			}
+			select {
+			case b.hurried <- struct{}{}:
+			default:
+			}
+			break // those before it go no later
+		}
+	}
+	b.mu.Unlock()
+	flushed.Wait()
+}
+
 func (b *batcher[T]) drain() {
 	for full := false; ; {
 		if b.linger != nil && !full {
-			time.Sleep(b.linger())
+			select {
+			case <-time.After(b.linger()):
+			case <-b.hurried:
+			}
 		}
-		var batch []batched[T]
-		if batch, full = b.take(); len(batch) == 0 {
+		var items []T
+		if items, full = b.next(); len(items) == 0 {
 			return
 		}
-		items := make([]T, len(batch))
-		for i, waiter := range batch {
-			items[i] = waiter.item
-		}
 		err := b.flush(context.Background(), items) // no one caller may cancel it
-		for _, waiter := range batch {
+		for _, waiter := range b.remove(len(items)) {
 			waiter.done(err)
 		}
 	}
 }
 
-// take returns the next batch, and whether it left some items behind.
-func (b *batcher[T]) take() (batch []batched[T], full bool) {
+// next returns the next batch, and whether it leaves some items behind.
+func (b *batcher[T]) next() (items []T, full bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	size := 0
@@ -79,10 +102,20 @@ func (b *batcher[T]) take() (batch []batched[T], full bool) {
 			weight += b.weigh(b.waiting[size].item)
 		}
 	}
-	batch, b.waiting = b.waiting[:size], b.waiting[size:]
-	if full = len(b.waiting) > 0; !full {
-		b.waiting = nil
+	items = make([]T, size)
+	for i := range items {
+		items[i] = b.waiting[i].item
 	}
 	b.flushing = size > 0
-	return batch, full
+	return items, size < len(b.waiting)
+}
+
+// remove takes out a batch that has been flushed.
+func (b *batcher[T]) remove(size int) (batch []batched[T]) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if batch, b.waiting = b.waiting[:size], b.waiting[size:]; len(b.waiting) == 0 {
+		b.waiting = nil
+	}
+	return batch
 }

@@ -22,3 +22,17 @@ func (s *Service) DeployAround(ctx context.Context, request Deploy, meanwhile fu
 	meanwhile()
 	return s.deploy(ctx, request, ahead)
 }
+
+// LingerOnce leaves the next reply unrecorded for an hour, and closes a channel when it has come.
+func (s *Service) LingerOnce() <-chan struct{} {
+	s.outcomes.mu.Lock()
+	defer s.outcomes.mu.Unlock()
+	replied, wait := make(chan struct{}), time.Hour
+	s.outcomes.linger = func() (d time.Duration) {
+		if d, wait = wait, 0; d > 0 {
+			close(replied)
+		}
+		return d
+	}
+	return replied
+}

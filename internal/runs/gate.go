@@ -91,6 +91,7 @@ func (s *Service) gateBatch(ctx context.Context, requests [][]*tick) error {
 		for i, t := range ticks {
 			ids[i] = t.ScheduleID
 		}
+		s.recordRepliesOf(ids)
 		var judged int
 		err := s.transact(ctx, ids, func(ctx context.Context, l *ledger) (err error) {
 			if trustClock {
@@ -136,8 +137,8 @@ func (l *ledger) gate(ctx context.Context, ticks []*tick) (int, error) {
 			if t.result, err = l.settledAlready(ctx, e, at); err != nil {
 				return 0, err
 			}
-		case l.earlyBy(e, at) > 0:
-			t.result, t.early = client.Result{Outcome: client.OutcomeDeferred, Reason: client.ReasonTooEarly}, l.earlyBy(e, at)
+		case at > l.now:
+			t.result, t.early = client.Result{Outcome: client.OutcomeDeferred, Reason: client.ReasonTooEarly}, at.Sub(l.now)
 		default:
 			runs := l.settle(e, at, t.Source)
 			for _, run := range runs {

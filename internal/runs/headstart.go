@@ -7,28 +7,22 @@ import (
 )
 
 // headStart is how long before an occurrence the gate may begin its work, so that
-// only the commit is left for the instant itself. The schedules stay locked until
-// then, so nobody can tell it from a transaction that took no time.
+// only the commit is left for the instant itself.
 const headStart = 40 * time.Millisecond
 
-// runAhead moves the ledger on to the time of a tick that is about to come, if
-// there is one. Occurrences are whole seconds, so no two times are that close.
+// runAhead moves the ledger on to an instant that is about to come, if every tick
+// is for that instant and every schedule is idle. They stay locked until then,
+// which would keep a run that ends in time from saying so.
 func (l *ledger) runAhead(ticks []*tick) {
+	at := store.At(ticks[0].ScheduledTime)
+	if at <= l.now || at > l.now.Add(headStart) {
+		return
+	}
 	for _, t := range ticks {
-		e, at := l.entries[t.ScheduleID], store.At(t.ScheduledTime)
-		if e != nil && at == e.NextAt && at > l.now && at <= l.now.Add(headStart) && e.idle() {
-			l.now, l.ahead = at, true
-			l.tx.CommitNoSoonerThan(at, headStart)
+		if e := l.entries[t.ScheduleID]; e == nil || e.NextAt != at || store.At(t.ScheduledTime) != at || !e.idle() {
 			return
 		}
 	}
-}
-
-// earlyBy returns how long after the ledger's commit an occurrence may be settled,
-// or 0 for at once. A busy schedule gets no head start, since its run may yet finish in time.
-func (l *ledger) earlyBy(e *entry, at store.Instant) time.Duration {
-	if l.ahead && at == l.now && !e.idle() {
-		return time.Millisecond
-	}
-	return max(at.Sub(l.now), 0)
+	l.now = at
+	l.tx.CommitNoSoonerThan(at, headStart)
 }

@@ -24,28 +24,35 @@ func TestAHeadStartOnAClockThatStopsLeavesNothing(t *testing.T) {
 	})
 }
 
-func TestOnlyAnIdleScheduleGetsAHeadStart(t *testing.T) {
-	t.Parallel()
-	testenv.EachDatabase(t, func(t *testing.T, database string) {
-		r := newRig(t, database)
-		r.put("busy", undelivered("* * * * *", client.Policy{}))
-		r.clock.Set(clockAt("09:00"))
-		r.invoke("busy", clockAt("09:00"))
-		r.put("idle", undelivered("* * * * *", client.Policy{}))
+func TestOnlyABatchOfIdleSchedulesAtOneInstantGetsAHeadStart(t *testing.T) {
+	at := clockAt("09:01")
+	for name, c := range map[string]struct {
+		other      client.Invocation
+		wantsAhead bool
+	}{
+		"beside an idle schedule": {client.Invocation{ScheduleID: "idle", ScheduledTime: at}, true},
+		"beside a busy schedule":  {client.Invocation{ScheduleID: "busy", ScheduledTime: at}, false},
+		"beside an overdue tick":  {client.Invocation{ScheduleID: "behind", ScheduledTime: clockAt("09:00")}, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			testenv.EachDatabase(t, func(t *testing.T, database string) {
+				r, minutely := newRig(t, database), undelivered("* * * * *", client.Policy{})
+				r.put("busy", minutely)
+				r.put("behind", minutely)
+				r.clock.Set(clockAt("09:00"))
+				r.invoke("busy", clockAt("09:00"))
+				r.put("idle", minutely)
+				r.put("a", minutely)
 
-		at := clockAt("09:01")
-		r.clock.Set(at.Add(-15 * time.Millisecond))
-		r.clock.AdvanceAtEachReading(20 * time.Millisecond)
-		_, _, err := r.service.Invoke(t.Context(), []client.Invocation{
-			{ScheduleID: "busy", ScheduledTime: at, Source: client.SourceBuiltin},
-			{ScheduleID: "idle", ScheduledTime: at, Source: client.SourceBuiltin},
+				r.clock.Set(at.Add(-15 * time.Millisecond))
+				r.clock.AdvanceAtEachReading(20 * time.Millisecond)
+				_, _, err := r.service.Invoke(t.Context(), []client.Invocation{{ScheduleID: "a", ScheduledTime: at}, c.other})
+				r.check(err)
+				if fired := r.runs("a")[0].FiredAt; fired.Before(at) || fired.Equal(at) != c.wantsAhead {
+					t.Errorf("it fired at %v; want a head start: %v", fired, c.wantsAhead)
+				}
+			})
 		})
-		r.check(err)
-		if got := r.runs("idle")[0]; got.State != client.RunPending || !got.FiredAt.Equal(at) {
-			t.Errorf("the idle schedule has %+v, want a run that fired on the instant", got)
-		}
-		if got := r.runs("busy")[0]; got.Reason != client.ReasonOverlap || !got.FinishedAt.After(at) {
-			t.Errorf("the busy schedule has %+v, want it skipped only after the instant", got)
-		}
-	})
+	}
 }

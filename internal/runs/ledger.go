@@ -16,7 +16,6 @@ type ledger struct {
 	service *Service
 	tx      *store.Tx
 	now     store.Instant
-	ahead   bool // now is yet to come, and the commit waits for it
 	entries map[string]*entry
 	ordered []*entry
 

@@ -5,6 +5,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/cronbridge/cronbridge/client"
+	"github.com/cronbridge/cronbridge/internal/store"
 	"github.com/cronbridge/cronbridge/webhook"
 )
 
@@ -80,10 +81,11 @@ func (s *Service) committed(l *ledger) {
 	}
 	s.totals.count(l.finished)
 	var backstopped, missed tally
+	now := max(l.now, store.At(s.store.Time()))
 	for _, run := range l.added {
 		s.metrics.runs.WithLabelValues(string(run.Source)).Inc()
 		if run.Source != client.SourceManual && run.Source != client.SourceDevice && run.State != client.RunSkipped {
-			s.metrics.lateness.Observe(l.now.Sub(run.At).Seconds())
+			s.metrics.lateness.Observe(now.Sub(run.At).Seconds())
 		}
 		if run.Source == client.SourceBackstop {
 			backstopped.add(run.ScheduleID)

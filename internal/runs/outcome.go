@@ -27,6 +27,16 @@ func (s *Service) outcomeLinger() time.Duration {
 	return 20 * time.Millisecond
 }
 
+// recordRepliesOf waits for the replies that some schedules have had to be recorded,
+// so that a run that is over is not taken for an overlap.
+func (s *Service) recordRepliesOf(scheduleIDs []string) {
+	wanted := make(map[string]bool, len(scheduleIDs))
+	for _, id := range scheduleIDs {
+		wanted[id] = true
+	}
+	s.outcomes.hurry(func(o outcome) bool { return wanted[o.ScheduleID] })
+}
+
 // outcome is what came of one attempt.
 type outcome struct {
 	store.RunRef

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cronbridge/cronbridge/client"
 	"github.com/cronbridge/cronbridge/internal/servertest"
+	"github.com/cronbridge/cronbridge/internal/testenv"
+	"github.com/cronbridge/cronbridge/schedule"
 )
 
 func TestOverlapSkipRunsOneAtATime(t *testing.T) {
@@ -23,6 +25,24 @@ func TestOverlapSkipRunsOneAtATime(t *testing.T) {
 		s.tick("a", "09:02")
 		s.expect("a", "09:00 succeeded", "09:01 skipped overlap", "09:02 running report")
 		s.expectWebhooks(2)
+	})
+}
+
+func TestAReplyThatIsYetToBeRecordedIsNoOverlap(t *testing.T) {
+	t.Parallel()
+	testenv.EachDatabase(t, func(t *testing.T, database string) {
+		r := newRig(t, database)
+		r.start()
+		replied := r.service.LingerOnce()
+		r.put("a", client.Spec{Timing: schedule.Timing{Expression: "* * * * *"}, Target: servertest.NewHub(t).Target()})
+		r.clock.Set(clockAt("09:00"))
+		r.invoke("a", clockAt("09:00"))
+		<-replied
+		r.clock.Set(clockAt("09:01"))
+		if got := r.invoke("a", clockAt("09:01")); got.Outcome != client.OutcomeAccepted {
+			t.Fatalf("got %+v, want it accepted", got)
+		}
+		r.settle()
 	})
 }
 

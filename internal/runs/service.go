@@ -99,7 +99,7 @@ func New(cfg Config) (*Service, error) {
 	s.ticks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: func(t []*tick) int { return len(t) }, flush: s.gateBatch}
 	s.timerTicks = &batcher[[]*tick]{limit: ticksPerBatch, weigh: s.ticks.weigh, flush: s.recordTicks}
 	s.unplanned = make(chan struct{}, 1)
-	s.outcomes = &batcher[outcome]{limit: outcomesPerBatch, linger: s.outcomeLinger, flush: s.recordBatch}
+	s.outcomes = &batcher[outcome]{limit: outcomesPerBatch, linger: s.outcomeLinger, hurried: make(chan struct{}, 1), flush: s.recordBatch}
 
 	var err error
 	if s.jobs, err = s.newJobs(); err != nil {
