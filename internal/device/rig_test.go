@@ -328,8 +328,13 @@ func (r *rig) tick(id, clock string) client.Result {
 	r.t.Helper()
 	r.until(clock)
 	result := r.Invoke(id, at(clock))
-	if result.Outcome == client.OutcomeAccepted {
+	switch result.Outcome {
+	case client.OutcomeAccepted:
 		r.WaitRun(result.RunID, "succeeded")
+	case client.OutcomeDuplicate: // as when planning its timers has just settled it
+		testenv.Eventually(r.t, servertest.Patience, "the run is sent", func() bool {
+			return !slices.ContainsFunc(r.Runs(id), func(run client.Run) bool { return run.ID == result.RunID && run.State == client.RunPending })
+		})
 	}
 	return result
 }
