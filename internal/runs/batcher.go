@@ -60,10 +60,7 @@ func (b *batcher[T]) hurry(match func(T) bool) {
 				waiter.done(err)
 				flushed.Done()
 			}
-			select {
-			case b.hurried <- struct{}{}:
-			default:
-			}
+			nudge(b.hurried)
 			break // those before it go no later
 		}
 	}

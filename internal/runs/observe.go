@@ -64,16 +64,10 @@ func (m *metrics) startAtZero() {
 // committed tells the rest of the process, and the operator, what a ledger did.
 func (s *Service) committed(l *ledger) {
 	if l.newWaits {
-		select {
-		case s.newWaits <- struct{}{}:
-		default:
-		}
+		nudge(s.newWaits)
 	}
 	if l.unplanned {
-		select {
-		case s.unplanned <- struct{}{}:
-		default:
-		}
+		nudge(s.unplanned)
 	}
 	if len(l.misplaced) > 0 {
 		e := l.misplaced[0]

@@ -135,7 +135,7 @@ func (s *Service) Run(ctx context.Context) error {
 
 // repeat calls step until ctx ends. After each call it waits as long as step
 // asks, or until it is nudged.
-func (s *Service) repeat(ctx context.Context, work string, nudge <-chan struct{}, step func(context.Context) (time.Duration, error)) {
+func (s *Service) repeat(ctx context.Context, work string, nudged <-chan struct{}, step func(context.Context) (time.Duration, error)) {
 	for ctx.Err() == nil {
 		wait, err := step(ctx)
 		if err != nil && ctx.Err() == nil {
@@ -144,8 +144,16 @@ func (s *Service) repeat(ctx context.Context, work string, nudge <-chan struct{}
 		}
 		select {
 		case <-time.After(wait):
-		case <-nudge:
+		case <-nudged:
 		case <-ctx.Done():
 		}
+	}
+}
+
+// nudge wakes the loop that waits on a channel, unless it has been nudged already.
+func nudge(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
 	}
 }
